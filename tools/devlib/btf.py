@@ -93,7 +93,8 @@ def parse(data: bytes, base: Optional[Btf]) -> Btf:
             places = tuple((o & 0xFFFFFF, o >> 24) if flag else (o, 0) for o in tail[2::3])
             facts, refs = (tuple(map(text, tail[::3])), value, places), tail[1::3]
         elif kind in ("ENUM", "ENUM64"):
-            facts, refs = (tuple(map(text, tail[::each])), value, flag, tail[1::each], tail[each - 1::each]), ()
+            names = tuple(map(text, tail[::each]))
+            facts, refs = (names, value, flag, tail[1::each], tail[each - 1::each]), ()
         elif kind == "ARRAY":
             facts, refs = tail[2:], tail[:2]
         elif kind == "DATASEC":
@@ -104,6 +105,14 @@ def parse(data: bytes, base: Optional[Btf]) -> Btf:
     if at != len(words) or any(t.refs and max(t.refs) >= len(types) for t in types[first:]):
         raise ValueError("truncated type or dangling type id (split BTF needs --base)")
     return Btf(types, first, strings, layout, len(data), base)
+
+
+def btf_size(path: Path) -> int:
+    """The size of a raw BTF file or of an ELF's .BTF, or 0 if there is none."""
+    if not path.exists() or not path.stat().st_size:
+        return 0
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
+        return len(elf_section(image, b".BTF") or b"") if image[:4] == b"\x7fELF" else len(image)
 
 
 def load(path: Path, base: Optional[Btf] = None) -> Btf:
