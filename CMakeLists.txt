@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(symtype VERSION 0.1.0 DESCRIPTION "The symbols and types of kernels and binaries" LANGUAGES CXX)
+
+option(SYMTYPE_TESTS "Build the tests" OFF)
+option(SYMTYPE_WERROR "Treat warnings as errors" OFF)
+option(SYMTYPE_STATIC "Link the programs statically: kbuild starts them thousands of times" ON)
+set(SYMTYPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+if(SYMTYPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

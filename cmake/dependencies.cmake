@@ -1,0 +1,20 @@
+# The libraries that we build on. scripts/build installs their Debian packages.
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(CLI11 2 REQUIRED)
+find_path(SYMTYPE_XXHASH_INCLUDE xxhash.h REQUIRED)
+
+add_library(symtype_dependencies INTERFACE)
+target_include_directories(symtype_dependencies SYSTEM INTERFACE ${SYMTYPE_XXHASH_INCLUDE})
+target_link_libraries(symtype_dependencies INTERFACE Threads::Threads fmt::fmt-header-only Boost::headers)
+
+foreach(name deflate zstd lzma lz4)
+    if(SYMTYPE_STATIC)
+        find_library(SYMTYPE_${name}_STATIC lib${name}.a REQUIRED)
+        target_link_libraries(symtype_dependencies INTERFACE ${SYMTYPE_${name}_STATIC})
+    else()
+        find_library(SYMTYPE_${name}_SHARED ${name} REQUIRED)
+        target_link_libraries(symtype_dependencies INTERFACE ${SYMTYPE_${name}_SHARED})
+    endif()
+endforeach()

@@ -1,0 +1,25 @@
+# Every folder but cli is part of the library. docs/architecture.md says which may include which.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(symtype_core STATIC ${library_sources})
+target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(symtype_core PUBLIC symtype_options symtype_dependencies)
+
+# Each cli/*_main.cpp is a program, and takes from this what it needs.
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "_main\\.cpp$")
+add_library(symtype_cli STATIC ${cli_sources})
+target_link_libraries(symtype_cli PUBLIC symtype_core PRIVATE CLI11::CLI11)
+target_compile_definitions(symtype_cli PRIVATE SYMTYPE_VERSION="${PROJECT_VERSION}")
+
+function(add_program name main)
+    add_executable(${name} ${main})
+    target_link_libraries(${name} PRIVATE symtype_cli)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    if(SYMTYPE_STATIC)
+        target_link_options(${name} PRIVATE -static)
+    endif()
+endfunction()
+
+add_program(symtype cli/symtype_main.cpp)
+add_program(symtype-pahole cli/pahole_main.cpp)

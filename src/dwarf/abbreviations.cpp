@@ -1,0 +1,426 @@
+#include "dwarf/abbreviations.h"
+
+#include <optional>
+
+namespace symtype::dwarf {
+namespace {
+
+constexpr uint64_t kMaxCode = 1 << 20;
+constexpr auto kUnwanted = static_cast<uint8_t>(kFieldCount);
+
+constexpr Role role_of(Tag tag) {
+    switch (tag) {
+        case Tag::Member:
+            return Role::Member;
+        case Tag::Inheritance:
+            return Role::UnusualMember;
+        case Tag::PointerType:
+        case Tag::ReferenceType:
+        case Tag::RvalueReferenceType:
+        case Tag::ConstType:
+        case Tag::VolatileType:
+        case Tag::RestrictType:
+        case Tag::AtomicType:
+        case Tag::ImmutableType:
+            return Role::Modifier;
+        case Tag::Typedef:
+        case Tag::TemplateAlias:
+            return Role::Typedef;
+        case Tag::StructureType:
+        case Tag::ClassType:
+        case Tag::UnionType:
+        case Tag::InterfaceType:
+            return Role::Record;
+        case Tag::EnumerationType:
+            return Role::Enumeration;
+        case Tag::Enumerator:
+            return Role::Enumerator;
+        case Tag::ArrayType:
+            return Role::Array;
+        case Tag::SubrangeType:
+            return Role::Subrange;
+        case Tag::SubroutineType:
+            return Role::Prototype;
+        case Tag::FormalParameter:
+            return Role::Parameter;
+        case Tag::UnspecifiedParameters:
+            return Role::Ellipsis;
+        case Tag::GnuFormalParameterPack:
+            return Role::ParameterPack;
+        case Tag::BaseType:
+            return Role::Base;
+        case Tag::PtrToMemberType:
+        case Tag::UnspecifiedType:
+        case Tag::StringType:
+        case Tag::SetType:
+        case Tag::FileType:
+        case Tag::PackedType:
+        case Tag::SharedType:
+        case Tag::LlvmPtrauthType:
+            return Role::OtherType;
+        case Tag::Subprogram:
+            return Role::Subprogram;
+        case Tag::Variable:
+            return Role::Variable;
+        case Tag::Namespace:
+        case Tag::Module:
+            return Role::Namespace;
+        case Tag::LlvmAnnotation:
+        case Tag::GnuAnnotation:
+            return Role::Annotation;
+        case Tag::ImportedUnit:
+            return Role::ImportedUnit;
+        case Tag::CompileUnit:
+        case Tag::PartialUnit:
+        case Tag::TypeUnit:
+        case Tag::SkeletonUnit:
+            return Role::Root;
+    }
+    return Role::Skip;
+}
+
+constexpr std::optional<Field> entry_field(Attribute attribute) {
+    switch (attribute) {
+        case Attribute::Name:
+            return Field::Name;
+        case Attribute::Type:
+            return Field::Type;
+        case Attribute::ByteSize:
+            return Field::ByteSize;
+        case Attribute::BitSize:
+            return Field::BitSize;
+        case Attribute::BitOffset:
+            return Field::BitOffset;
+        case Attribute::DataBitOffset:
+            return Field::DataBitOffset;
+        case Attribute::Location:
+        case Attribute::DataMemberLocation:
+            return Field::Location;
+        case Attribute::ConstValue:
+        case Attribute::Count:
+            return Field::Value;
+        case Attribute::Encoding:
+            return Field::Encoding;
+        case Attribute::Declaration:
+            return Field::Declaration;
+        case Attribute::External:
+            return Field::External;
+        case Attribute::Artificial:
+            return Field::Artificial;
+        case Attribute::AbstractOrigin:
+        case Attribute::Specification:
+        case Attribute::Import:
+            return Field::Origin;
+        case Attribute::Signature:
+            return Field::Signature;
+        case Attribute::LowPc:
+            return Field::LowPc;
+        case Attribute::Ranges:
+            return Field::Ranges;
+        case Attribute::LinkageName:
+        case Attribute::MipsLinkageName:
+            return Field::LinkageName;
+        case Attribute::GnuAnnotation:
+            return Field::Annotation;
+        case Attribute::UpperBound:
+            return Field::UpperBound;
+        case Attribute::LowerBound:
+            return Field::LowerBound;
+        case Attribute::GnuVector:
+            return Field::Vector;
+        case Attribute::CallingConvention:
+            return Field::CallingConvention;
+        default:
+            return std::nullopt;
+    }
+}
+
+constexpr std::optional<Field> root_field(Attribute attribute) {
+    switch (attribute) {
+        case Attribute::Name:
+            return Field::Name;
+        case Attribute::LowPc:
+            return Field::LowPc;
+        case Attribute::Language:
+            return Field::Language;
+        case Attribute::Producer:
+            return Field::Producer;
+        case Attribute::CompDir:
+            return Field::CompDir;
+        case Attribute::DwoName:
+        case Attribute::GnuDwoName:
+            return Field::DwoName;
+        case Attribute::GnuDwoId:
+            return Field::DwoId;
+        case Attribute::StrOffsetsBase:
+            return Field::StrOffsetsBase;
+        case Attribute::AddrBase:
+        case Attribute::GnuAddrBase:
+            return Field::AddrBase;
+        case Attribute::LoclistsBase:
+            return Field::LoclistsBase;
+        case Attribute::RnglistsBase:
+            return Field::RnglistsBase;
+        case Attribute::GnuRangesBase:
+            return Field::SplitRangesBase;
+        case Attribute::StmtList:
+            return Field::StmtList;
+        default:
+            return std::nullopt;
+    }
+}
+
+constexpr uint8_t field_number(std::optional<Field> field) {
+    return field ? static_cast<uint8_t>(*field) : kUnwanted;
+}
+
+/// The common attributes go through a table, since a switch over them is mispredicted.
+uint8_t field_for(Role role, uint64_t attribute) {
+    static constexpr auto kCommon = [] {
+        std::array<uint8_t, 128> table{};
+        for (uint16_t i = 0; i < table.size(); ++i) table[i] = field_number(entry_field(Attribute{i}));
+        return table;
+    }();
+    if (role == Role::Skip || attribute > UINT16_MAX) return kUnwanted;
+    const Attribute known{static_cast<uint16_t>(attribute)};
+    if (role == Role::Root) return field_number(root_field(known));
+    return attribute < kCommon.size() ? kCommon[attribute] : field_number(entry_field(known));
+}
+
+/// Lets the scanner pass over variables in registers, and take its shortest path for plain members.
+Role narrow_role(Role role, const Die& fields) {
+    if (role == Role::Member) {
+        const bool plain = (fields.is_constant(Field::Location) || !fields.has(Field::Location)) &&
+                           !fields.has(Field::BitSize) && !fields.has(Field::DataBitOffset) &&
+                           !fields.has(Field::Declaration) && !fields.has(Field::Annotation);
+        return plain ? Role::Member : Role::UnusualMember;
+    }
+    if (role == Role::Variable && fields.class_of(Field::Location) != ValueClass::Block) return Role::Skip;
+    return role;
+}
+
+}  // namespace
+
+AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Encoding encoding) {
+    using enum ValueClass;
+    const uint8_t offset = encoding.offset_size;
+    switch (Form{static_cast<uint16_t>(std::min<uint64_t>(form, UINT16_MAX))}) {
+        case Form::Addr:
+            return {Read::Fixed, encoding.address_size, Address};
+        case Form::Addrx:
+        case Form::GnuAddrIndex:
+            return {Read::Uleb, 0, AddressIndex};
+        case Form::Addrx1:
+            return {Read::Fixed, 1, AddressIndex};
+        case Form::Addrx2:
+            return {Read::Fixed, 2, AddressIndex};
+        case Form::Addrx3:
+            return {Read::Fixed, 3, AddressIndex};
+        case Form::Addrx4:
+            return {Read::Fixed, 4, AddressIndex};
+        case Form::Block1:
+            return {Read::SizedBlock, 1, Block};
+        case Form::Block2:
+            return {Read::SizedBlock, 2, Block};
+        case Form::Block4:
+            return {Read::SizedBlock, 4, Block};
+        case Form::Block:
+        case Form::Exprloc:
+            return {Read::UlebBlock, 0, Block};
+        case Form::Data1:
+        case Form::Flag:
+            return {Read::Fixed, 1, Unsigned};
+        case Form::Data2:
+            return {Read::Fixed, 2, Unsigned};
+        case Form::Data4:
+            return {Read::Fixed, 4, Unsigned};
+        case Form::Data8:
+            return {Read::Fixed, 8, Unsigned};
+        case Form::Data16:
+            return {Read::Data16, 0, Block};
+        case Form::Udata:
+            return {Read::Uleb, 0, Unsigned};
+        case Form::Sdata:
+            return {Read::Sleb, 0, Signed};
+        case Form::FlagPresent:
+            return {Read::Constant, 0, Unsigned};
+        case Form::ImplicitConst:
+            return {Read::Constant, 0, Signed};
+        case Form::String:
+            return {Read::Text, 0, InlineText};
+        case Form::Strp:
+            return {Read::Fixed, offset, StrOffset};
+        case Form::LineStrp:
+            return {Read::Fixed, offset, LineStrOffset};
+        case Form::StrpSup:
+        case Form::GnuStrpAlt:
+            return {Read::Fixed, offset, SupplementStrOffset};
+        case Form::Strx:
+        case Form::GnuStrIndex:
+            return {Read::Uleb, 0, StrIndex};
+        case Form::Strx1:
+            return {Read::Fixed, 1, StrIndex};
+        case Form::Strx2:
+            return {Read::Fixed, 2, StrIndex};
+        case Form::Strx3:
+            return {Read::Fixed, 3, StrIndex};
+        case Form::Strx4:
+            return {Read::Fixed, 4, StrIndex};
+        case Form::Ref1:
+            return {Read::Fixed, 1, UnitReference};
+        case Form::Ref2:
+            return {Read::Fixed, 2, UnitReference};
+        case Form::Ref4:
+            return {Read::Fixed, 4, UnitReference};
+        case Form::Ref8:
+            return {Read::Fixed, 8, UnitReference};
+        case Form::RefUdata:
+            return {Read::Uleb, 0, UnitReference};
+        case Form::RefAddr:
+            return {Read::Fixed, encoding.version == 2 ? encoding.address_size : offset, SectionReference};
+        case Form::RefSup4:
+            return {Read::Fixed, 4, SupplementReference};
+        case Form::RefSup8:
+            return {Read::Fixed, 8, SupplementReference};
+        case Form::GnuRefAlt:
+            return {Read::Fixed, offset, SupplementReference};
+        case Form::RefSig8:
+            return {Read::Fixed, 8, SignatureReference};
+        case Form::SecOffset:
+            return {Read::Fixed, offset, SectionOffset};
+        case Form::Loclistx:
+        case Form::Rnglistx:
+            return {Read::Uleb, 0, ListIndex};
+        case Form::Indirect:
+            return {Read::Indirect, 0, Block};  // Block keeps narrow_role() from assuming
+    }
+    return {};
+}
+
+void AbbreviationTable::load(const UnitHeader& unit) {
+    if (file_ == unit.file && offset_ == unit.abbrev_offset && encoding_ == unit.encoding) return;
+    if (encoding_ != unit.encoding) {
+        encoding_ = unit.encoding;
+        for (size_t form = 0; form < forms_.size(); ++form) forms_[form] = describe_form(form, encoding_);
+    }
+    file_ = nullptr;
+    by_code_.clear();
+    plans_.clear();
+    steps_.clear();
+    Cursor cursor(unit.file->section(SectionId::Abbrev), encoding_.order, unit.abbrev_offset);
+    for (uint64_t code = cursor.uleb(); code != 0; code = cursor.done() ? 0 : cursor.uleb()) {
+        if (code > kMaxCode) cursor.fail("abbreviation code {} is past the limit of {}", code + 0, kMaxCode);
+        compile(code, cursor);
+    }
+    file_ = unit.file;
+    offset_ = unit.abbrev_offset;
+}
+
+void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
+    constexpr uint64_t kMaxFixedSize = 0x7000;
+    Plan& plan = plans_.emplace_back();
+    plan.tag = Tag{static_cast<uint16_t>(std::min<uint64_t>(cursor.uleb(), UINT16_MAX))};
+    plan.first_step = static_cast<uint32_t>(steps_.size());
+    const bool has_children = cursor.u8() != 0;
+    const Role role = role_of(plan.tag);
+
+    uint64_t size = 0;     // so far, while all is fixed
+    uint32_t skipped = 0;  // since the last step
+    bool fixed = true;
+    while (true) {
+        const uint64_t attribute = cursor.uleb();
+        const uint64_t form = cursor.uleb();
+        if (attribute == 0 && form == 0) break;
+        const FormInfo info = form < forms_.size() ? forms_[form] : describe_form(form, encoding_);
+        if (info.read == Read::Invalid) cursor.fail("unknown attribute form {:#x}", form + 0);
+        uint64_t constant = 0;
+        if (info.read == Read::Constant) {
+            constant = info.value_class == ValueClass::Signed ? static_cast<uint64_t>(cursor.sleb()) : 1;
+        }
+        const uint8_t field = field_for(role, attribute);
+        const bool in_place = info.read == Read::Fixed || info.read == Read::Constant;
+        if (field == kUnwanted && in_place) {
+            skipped += info.width;
+        } else {
+            steps_.push_back({std::exchange(skipped, 0), info.read, info.width, field, constant});
+            fixed = fixed && in_place && constant <= UINT32_MAX;
+        }
+        if (field != kUnwanted) {
+            const uint64_t word =
+                encoding_.order == ByteOrder::Big && info.width != 0 ? size + info.width - 8 : size;
+            plan.slots[field] = {static_cast<int16_t>(word), info.width, info.value_class,
+                                 static_cast<uint32_t>(constant)};
+        }
+        size += info.width;
+    }
+    fixed = fixed && size < kMaxFixedSize;
+    if (fixed) {
+        steps_.resize(plan.first_step);
+    } else {
+        plan.step_count = static_cast<uint32_t>(steps_.size() - plan.first_step);
+        plan.tail = skipped;
+        for (const Step& step : std::span(steps_).last(plan.step_count)) {
+            if (step.field == kUnwanted) continue;
+            Slot& slot = plan.slots[step.field];
+            slot = {static_cast<int16_t>(step.field * sizeof(uint64_t)), sizeof(uint64_t), slot.value_class,
+                    0};
+        }
+    }
+    if (code >= by_code_.size()) by_code_.resize(code + 64);
+    by_code_[code] = {fixed ? static_cast<uint16_t>(size) : Abbreviation::kVariableSize,
+                      narrow_role(role, {plan.slots.data(), nullptr, encoding_.order}), has_children,
+                      static_cast<uint32_t>(plans_.size() - 1)};
+}
+
+[[gnu::always_inline]] inline uint64_t AbbreviationTable::read_value(const Step& step, Cursor& cursor,
+                                                                     const uint8_t* unit_start) {
+    const auto extent = [&](Bytes bytes) {
+        return std::bit_cast<uint64_t>(
+            Extent{static_cast<uint32_t>(bytes.data() - unit_start), static_cast<uint32_t>(bytes.size())});
+    };
+    switch (step.read) {
+        case Read::Fixed:
+            return cursor.sized(step.width);
+        case Read::Uleb:
+            return cursor.uleb();
+        case Read::Sleb:
+            return static_cast<uint64_t>(cursor.sleb());
+        case Read::Text:
+            return extent(as_bytes(cursor.c_string()));
+        case Read::SizedBlock:
+            return extent(cursor.take(cursor.sized(step.width)));
+        case Read::UlebBlock:
+            return extent(cursor.take(cursor.uleb()));
+        case Read::Data16:
+            return extent(cursor.take(16));
+        case Read::Constant:
+            return step.constant;
+        default:
+            cursor.fail("corrupt: an indirect attribute has no usable form");
+    }
+}
+
+Die AbbreviationTable::decode(Abbreviation abbreviation, const uint8_t*& at, const UnitHeader& unit,
+                              DieBuffer& buffer) const {
+    const Plan& plan = plans_[abbreviation.plan];
+    const uint8_t* const unit_start = unit.data();
+    Cursor cursor(*unit.section, encoding_.order, Bytes(at, unit_start + unit.size));
+    const Slot* slots = plan.slots.data();
+    for (Step step : std::span(steps_).subspan(plan.first_step, plan.step_count)) {
+        cursor.skip(step.skip);
+        if (step.read == Read::Indirect) [[unlikely]] {
+            const FormInfo info = describe_form(cursor.uleb(), encoding_);
+            const bool implicit = info.read == Read::Constant && info.value_class == ValueClass::Signed;
+            step = {0, implicit ? Read::Sleb : info.read, info.width, step.field, 1};
+            if (slots != buffer.slots.data()) buffer.slots = plan.slots;
+            slots = buffer.slots.data();
+            if (step.field != kUnwanted) buffer.slots[step.field].value_class = info.value_class;
+        }
+        buffer.values[step.field] = reorder(read_value(step, cursor, unit_start), encoding_.order);
+    }
+    cursor.skip(plan.tail);
+    at = cursor.position();
+    return {slots, reinterpret_cast<const uint8_t*>(buffer.values.data()), encoding_.order};
+}
+
+}  // namespace symtype::dwarf

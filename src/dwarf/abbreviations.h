@@ -1,0 +1,123 @@
+#pragma once
+
+#include <vector>
+
+#include "dwarf/die.h"
+#include "dwarf/unit_header.h"
+#include "support/cursor.h"
+
+namespace symtype::dwarf {
+
+/// What the scanner does with an entry.
+enum class Role : uint8_t {
+    Undefined,  ///< No abbreviation has this code.
+    Skip,
+    Member,
+    UnusualMember,  ///< A bit-field, a base class, a static or annotated member, or one placed by an
+                    ///< expression.
+    Modifier,       ///< A pointer, reference or qualifier.
+    Typedef,
+    Record,
+    Enumeration,
+    Enumerator,
+    Array,
+    Subrange,
+    Prototype,
+    Parameter,
+    Ellipsis,
+    ParameterPack,
+    Base,
+    OtherType,
+    Subprogram,
+    Variable,
+    Namespace,
+    Annotation,
+    ImportedUnit,
+    Root,
+};
+
+/// What the scanner needs of an abbreviation to get to the next entry: eight bytes, so all stay in cache.
+struct Abbreviation {
+    static constexpr uint16_t kVariableSize = 0xffff;
+
+    uint16_t size = kVariableSize;  ///< Of the attributes.
+    Role role = Role::Undefined;
+    bool has_children = false;
+    uint32_t plan = 0;
+};
+
+/// One unit's abbreviations, compiled so that an entry of fixed size is never decoded at all: over nine in
+/// ten are such, and their fields are read in place.
+class AbbreviationTable {
+public:
+    /// Compiles the unit's table, unless it is the one that is already here.
+    void load(const UnitHeader& unit);
+
+    /// Of Role::Undefined if there is none.
+    [[nodiscard]] Abbreviation find(uint64_t code) const {
+        return code < by_code_.size() ? by_code_[code] : Abbreviation{};
+    }
+    [[nodiscard]] Tag tag(Abbreviation abbreviation) const { return plans_[abbreviation.plan].tag; }
+
+    /// The entry of fixed size whose attributes start at `at`.
+    [[nodiscard]] Die view(Abbreviation abbreviation, const uint8_t* at) const {
+        return {plans_[abbreviation.plan].slots.data(), at, encoding_.order};
+    }
+    /// Decodes an entry of variable size, and moves `at` past it.
+    Die decode(Abbreviation abbreviation, const uint8_t*& at, const UnitHeader& unit,
+               DieBuffer& buffer) const;
+
+private:
+    enum class Read : uint8_t {
+        Fixed,
+        Uleb,
+        Sleb,
+        Text,
+        SizedBlock,
+        UlebBlock,
+        Data16,
+        Constant,
+        Indirect,
+        Invalid
+    };
+
+    struct FormInfo {
+        Read read = Read::Invalid;
+        uint8_t width = 0;
+        ValueClass value_class = ValueClass::Absent;
+    };
+
+    /// Skips some bytes, and then reads one attribute.
+    struct Step {
+        uint32_t skip;
+        Read read;
+        uint8_t width;
+        uint8_t field;  ///< kFieldCount if it is not wanted.
+        uint64_t constant;
+    };
+
+    struct Plan {
+        Slots slots;
+        Tag tag;
+        uint32_t first_step;
+        uint32_t step_count;
+        uint32_t tail;  ///< Bytes after the last step.
+    };
+
+    static constexpr size_t kStandardForms = static_cast<size_t>(Form::Addrx4) + 1;
+
+    [[nodiscard]] static FormInfo describe_form(uint64_t form, Encoding encoding);
+    void compile(uint64_t code, Cursor& cursor);
+    static uint64_t read_value(const Step& step, Cursor& cursor, const uint8_t* unit_start);
+
+    const DebugFile* file_ = nullptr;
+    uint64_t offset_ = 0;
+    Encoding encoding_;
+    std::array<FormInfo, kStandardForms> forms_;
+
+    std::vector<Abbreviation> by_code_;
+    std::vector<Plan> plans_;
+    std::vector<Step> steps_;
+};
+
+}  // namespace symtype::dwarf

@@ -1,0 +1,214 @@
+#include "dwarf/definitions.h"
+
+#include <algorithm>
+
+#include "dwarf/locations.h"
+
+namespace symtype::dwarf {
+namespace {
+
+constexpr unsigned kMaxOrigins = 100;
+
+/// What an entry says, together with the entries that it completes or is a copy of.
+struct Facts {
+    std::string_view name;
+    std::string_view linkage_name;
+    Position type = 0;
+    Position origin = 0;  ///< The first step.
+    /// The last on the way that is no mere declaration: for a function, the one with the source's parameters.
+    Position source = 0;
+    bool external = false;
+    bool artificial = false;
+};
+
+class DefinitionReader {
+public:
+    DefinitionReader(UnitGroup& group, const Scan& scan, const Options& options, Unit& unit)
+        : group_(group), scan_(scan), options_(options), unit_(unit) {}
+
+    std::vector<Definition> run(Position own_end) {
+        unit_.first_symbol_node = unit_.store.size();
+        std::vector<Position> positions;
+        std::vector<Position> origins;
+        for (const Scan::Subprogram& function : scan_.subprograms) {
+            if (function.declaration || function.position >= own_end) continue;
+            if (const std::optional<Position> origin = read_function(function)) {
+                positions.push_back(function.position);
+                origins.push_back(*origin);
+            }
+        }
+        for (size_t i = 0; i < origins.size(); ++i) {
+            const auto found = std::ranges::lower_bound(positions, origins[i]);
+            if (found != positions.end() && *found == origins[i]) {
+                definitions_[i].origin = static_cast<uint32_t>(found - positions.begin());
+            }
+        }
+        for (const Scan::Variable& variable : scan_.variables) {
+            if (variable.position < own_end) read_variable(variable);
+        }
+        unit_.end_symbol_node = unit_.store.size();
+        return std::move(definitions_);
+    }
+
+private:
+    Die die_at(const UnitGroup::Part& part, Position position, DieBuffer& buffer) {
+        return part.reader.entry_at(position - part.base, buffer).die;
+    }
+
+    /// `die` is the entry at `position`.
+    Facts gather(Position position, Die die) {
+        Facts facts;
+        const UnitGroup::Part* part = &group_.part_at(position);
+        for (unsigned steps = 0;; ++steps) {
+            if (facts.name.empty()) facts.name = part->reader.text(die, Field::Name);
+            if (facts.linkage_name.empty() && die.has(Field::LinkageName)) {
+                facts.linkage_name = part->reader.text(die, Field::LinkageName);
+            }
+            if (facts.type == 0) facts.type = group_.target_of(*part, die, Field::Type);
+            facts.external |= die[Field::External] != 0;
+            facts.artificial |= die[Field::Artificial] != 0;
+            if (die[Field::Declaration] == 0) facts.source = position;
+
+            const Position next = group_.target_of(*part, die, Field::Origin);
+            if (next == 0 || next == position) return facts;
+            if (steps == kMaxOrigins) fail(group_.describe(position), "corrupt: the entry is its own origin");
+            if (steps == 0) facts.origin = next;
+            position = next;
+            part = &group_.part_at(position);
+            die = die_at(*part, position, origin_buffer_);
+        }
+    }
+
+    [[nodiscard]] const Scan::Subprogram* subprogram_at(Position position) const {
+        const auto found =
+            std::ranges::lower_bound(scan_.subprograms, position, {}, &Scan::Subprogram::position);
+        return found != scan_.subprograms.end() && found->position == position ? &*found : nullptr;
+    }
+
+    void for_each_parameter(const Scan::Subprogram& function, auto visit) {
+        const UnitGroup::Part& part = group_.part_at(function.position);
+        for (uint32_t next = function.first_parameter; next != 0; next = scan_.parameters[next].next) {
+            const Position position = scan_.parameters[next].position;
+            const Die die = die_at(part, position, parameter_buffer_);
+            visit(part.reader, die, gather(position, die));
+        }
+    }
+
+    /// Returns the function's origin, or nothing if it is not wanted.
+    std::optional<Position> read_function(const Scan::Subprogram& function) {
+        const UnitGroup::Part& part = group_.part_at(function.position);
+        const Die die = die_at(part, function.position, buffer_);
+        const Facts facts = gather(function.position, die);
+        std::optional<uint64_t> address = part.reader.address(die, Field::LowPc);
+        if (!address && options_.scattered_addresses) address = first_range_start(part.reader, die);
+        if (!options_.wants_definition({Kind::Function, facts.name, facts.linkage_name, address}))
+            return std::nullopt;
+
+        const Scan::Subprogram* source =
+            facts.source == function.position ? &function : subprogram_at(facts.source);
+        if (source == nullptr) source = &function;
+        parameters_.clear();
+        parameter_sources_.clear();
+        for_each_parameter(*source, [&](const UnitReader&, const Die&, const Facts& parameter) {
+            parameters_.push_back({unit_.name(parameter.name), scan_.node_at(group_, parameter.type)});
+            parameter_sources_.push_back(parameter.source);
+        });
+        Type prototype{.kind = Kind::Prototype, .target = scan_.node_at(group_, facts.type)};
+        prototype.set(Flag::Variadic, source->variadic);
+
+        Definition& definition =
+            add(Kind::Function, part, facts, unit_.store.add(prototype, parameters_), address);
+        definition.convention_changed = die[Field::CallingConvention] == kConventionNoCall;
+        if (options_.parameter_places) read_places(function, definition);
+        read_annotations(source->position, definition);
+        if (!definition.extras || definition.extras->annotations.empty())
+            read_annotations(function.position, definition);
+        return facts.origin;
+    }
+
+    void read_places(const Scan::Subprogram& function, Definition& definition) {
+        constexpr ptrdiff_t kLastPosition = UINT8_MAX;
+        const std::span sources =
+            std::span(parameter_sources_).first(std::min<size_t>(parameter_sources_.size(), kLastPosition));
+        for_each_parameter(function, [&](const UnitReader& reader, const Die& die, const Facts& parameter) {
+            ParameterPlace place = parameter_place(reader, die);
+            place.position =
+                static_cast<uint8_t>(std::ranges::find(sources, parameter.source) - sources.begin());
+            definition.parameters.push_back(place);
+        });
+    }
+
+    void read_variable(const Scan::Variable& variable) {
+        const UnitGroup::Part& part = group_.part_at(variable.position);
+        const Die die = die_at(part, variable.position, buffer_);
+        const Facts facts = gather(variable.position, die);
+        const StaticLocation location = static_location(part.reader, die).value_or(StaticLocation{});
+        const auto address = location.thread_local_storage ? std::nullopt : std::optional(location.address);
+        if (facts.name.empty() && facts.linkage_name.empty()) return;  // a string literal
+        if (!options_.wants_definition(
+                {Kind::Variable, facts.name, facts.linkage_name, address, variable.in_function}))
+            return;
+
+        Definition& definition = add(Kind::Variable, part, facts, scan_.node_at(group_, facts.type), address);
+        definition.thread_local_storage = location.thread_local_storage;
+        definition.in_function = variable.in_function;
+        read_annotations(variable.position, definition);
+    }
+
+    Definition& add(Kind kind, const UnitGroup::Part& part, const Facts& facts, TypeId type,
+                    std::optional<uint64_t> address) {
+        const std::string_view name = facts.name.empty() ? facts.linkage_name : facts.name;
+        unit_.symbols.push_back(unit_.store.add({.kind = kind, .name = unit_.name(name), .target = type}));
+        Definition& definition = definitions_.emplace_back();
+        definition.kind = kind;
+        definition.unit = part.index;
+        definition.address = address.value_or(0);
+        definition.has_address = address.has_value();
+        definition.external = facts.external;
+        definition.artificial = facts.artificial;
+        definition.in_assembly = part.reader.language() == Language::Assembly;
+        definition.from_clang = part.reader.from_clang();
+        if (!facts.linkage_name.empty() && facts.linkage_name != name)
+            extras_of(definition).linkage_name = facts.linkage_name;
+        return definition;
+    }
+
+    static Definition::Extras& extras_of(Definition& definition) {
+        if (!definition.extras) definition.extras = std::make_unique<Definition::Extras>();
+        return *definition.extras;
+    }
+
+    void read_annotations(Position owner, Definition& definition) {
+        for (const Scan::Tagging& tagging :
+             std::ranges::equal_range(scan_.taggings, owner, {}, &Scan::Tagging::owner)) {
+            for_each_annotation(
+                group_, tagging.annotation, [&](std::string_view name, std::string_view text) {
+                    if (name == "btf_decl_tag")
+                        extras_of(definition).annotations.push_back({std::string(text), tagging.component});
+                });
+        }
+    }
+
+    UnitGroup& group_;
+    const Scan& scan_;
+    const Options& options_;
+    Unit& unit_;
+    std::vector<Definition> definitions_;
+
+    DieBuffer buffer_;
+    DieBuffer parameter_buffer_;
+    DieBuffer origin_buffer_;
+    std::vector<Member> parameters_;
+    std::vector<Position> parameter_sources_;
+};
+
+}  // namespace
+
+std::vector<Definition> read_definitions(UnitGroup& group, size_t own_parts, const Scan& scan,
+                                         const Options& options, Unit& unit) {
+    if (!options.wants_definition) return {};
+    const Position own_end = own_parts < group.size() ? group[own_parts].base : group.end();
+    return DefinitionReader(group, scan, options, unit).run(own_end);
+}
+
+}  // namespace symtype::dwarf

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "dwarf/languages.h"
+#include "object/debug_files.h"
+#include "types/type.h"
+
+namespace symtype::dwarf {
+
+/// What a filter may know of a function or variable before its type is read.
+struct Candidate {
+    Kind kind;
+    std::string_view name;
+    std::string_view linkage_name;
+    std::optional<uint64_t> address;
+    bool in_function = false;
+};
+
+struct Options {
+    /// Null to read units of every language.
+    std::function<bool(Language)> wants_language;
+    /// Which functions and variables to return. Called from several threads; null for none.
+    std::function<bool(const Candidate&)> wants_definition;
+    /// Fill Definition::parameters.
+    bool parameter_places = false;
+    /// Give an address also to functions whose code is in several ranges.
+    bool scattered_addresses = true;
+    /// Told of each stretch of DWARF that is done. Called from several threads.
+    std::function<void(uint64_t bytes)> on_progress;
+    object::DebugFileFinder finder;
+};
+
+}  // namespace symtype::dwarf

@@ -1,0 +1,187 @@
+#include "dwarf/reader.h"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <numeric>
+
+#include "dwarf/definitions.h"
+#include "dwarf/split_units.h"
+#include "support/parallel.h"
+
+namespace symtype::dwarf {
+namespace {
+
+/// Reads each unit by itself, in parallel. That is all there is to do for most programs. A unit that turns
+/// out to refer to others is read again afterwards, in a group with them.
+class FileReader {
+public:
+    FileReader(const Options& options, Deduplicator& deduplicator, Workers workers, uint32_t input)
+        : options_(options),
+          deduplicator_(deduplicator),
+          workers_(workers),
+          input_(input),
+          states_(workers.count) {}
+
+    FileResult run(std::shared_ptr<const object::ElfFile> elf, const std::string& program_path) {
+        read_alone(open(std::move(elf)));
+        std::vector<Skeleton> skeletons;
+        for (uint32_t unit = 0; unit < outcomes_.size(); ++unit) {
+            if (const auto& link = outcomes_[unit].split_link) skeletons.push_back({unit, *link});
+        }
+        if (!skeletons.empty()) read_alone(add_split_units(directory_, skeletons, program_path));
+        read_groups();
+        return collect();
+    }
+
+private:
+    struct State {
+        explicit State(const UnitDirectory& directory) : group(directory) {}
+        UnitGroup group;
+        Scan scan;
+    };
+
+    struct Outcome {
+        bool wanted = false;
+        std::string name;
+        std::vector<Definition> definitions;
+        std::vector<uint32_t> needs;
+        std::unique_ptr<SplitLink> split_link;
+    };
+
+    /// Returns the file's own units.
+    std::vector<uint32_t> open(std::shared_ptr<const object::ElfFile> elf) {
+        const auto file = std::make_shared<const DebugFile>(elf);
+        UnitDirectory::Range range = directory_.add(file, workers_.count);
+        if (range.end == 0) range = add_split_file(directory_, elf);
+        if (auto supplement = options_.finder.find_supplement(*elf)) {
+            directory_.add_supplement(std::make_shared<const DebugFile>(std::move(supplement)),
+                                      workers_.count);
+        }
+        if (file->has_merged_strings()) {
+            if (const auto first = deduplicator_.add_strings(file->section(SectionId::Str))) {
+                tokens_ = {file.get(), index_of(*first)};
+            }
+        }
+        std::vector<uint32_t> units(range.end - range.first);
+        std::iota(units.begin(), units.end(), range.first);
+        return units;
+    }
+
+    State& state_of(unsigned worker) {
+        if (!states_[worker]) states_[worker] = std::make_unique<State>(directory_);
+        return *states_[worker];
+    }
+
+    void read_alone(const std::vector<uint32_t>& units) {
+        outcomes_.resize(directory_.size());
+        parallel_for(units.size(), workers_.count, [&](size_t index, unsigned worker) {
+            UnitGroup& group = state_of(worker).group;
+            group.reset(std::span(units).subspan(index, 1), false);
+            const UnitReader& reader = group[0].reader;
+            Outcome& outcome = outcomes_[units[index]];
+            outcome.name = reader.name();
+            if (reader.split_link()) {
+                outcome.split_link = std::make_unique<SplitLink>(*reader.split_link());
+            } else if (!options_.wants_language || options_.wants_language(reader.language())) {
+                outcome.wanted = true;
+                read_group(worker, outcome);
+            }
+            finished_with(reader.header());
+        });
+    }
+
+    /// Reads the worker's group, unless it lacks a unit.
+    void read_group(unsigned worker, Outcome& outcome) {
+        auto& [group, scan] = state_of(worker);
+        const size_t own_parts = group.size();
+        Unit& unit = deduplicator_.begin_unit(workers_.first + worker);
+        scan_group(group, tokens_, unit, scan);
+        outcome.needs = group.missing();
+        if (!outcome.needs.empty()) return;
+        link_types(group, unit, scan);
+        outcome.definitions = read_definitions(group, own_parts, scan, options_, unit);
+        deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
+    }
+
+    /// Keeps the memory in use small, by giving back the file's pages behind the scan.
+    void finished_with(const UnitHeader& unit) {
+        constexpr uint64_t kStretch = 8 << 20;
+        if (options_.on_progress && !unit.file->split()) options_.on_progress(unit.size);
+        const uint64_t stretches = (unit.offset + unit.size) / kStretch;
+        if (stretches == unit.offset / kStretch) return;
+        const uint64_t first = std::max(unit.offset / kStretch, uint64_t{1}) - 1;
+        unit.section->evict(first * kStretch, (stretches - first) * kStretch);
+        unit.file->evict_side_tables();
+    }
+
+    /// The wanted units that refer to each other, or to the same other unit.
+    std::vector<std::vector<uint32_t>> find_groups() {
+        boost::disjoint_sets_with_storage<> sets(outcomes_.size());
+        std::vector<bool> grouped(outcomes_.size());
+        for (size_t unit = 0; unit < outcomes_.size(); ++unit) {
+            for (const size_t needed : outcomes_[unit].needs) {
+                sets.union_set(unit, needed);
+                grouped[unit] = grouped[needed] = true;
+            }
+        }
+        std::vector<std::vector<uint32_t>> groups;
+        boost::unordered_flat_map<size_t, size_t> group_of_set;
+        for (uint32_t unit = 0; unit < outcomes_.size(); ++unit) {
+            if (!grouped[unit] || !outcomes_[unit].wanted) continue;
+            const auto [entry, is_new] = group_of_set.try_emplace(sets.find_set(size_t{unit}), groups.size());
+            if (is_new) groups.emplace_back();
+            groups[entry->second].push_back(unit);
+            outcomes_[unit].definitions.clear();
+        }
+        if (!groups.empty()) {
+            deduplicator_.discard(workers_,
+                                  [&](UnitKey key) { return key.input == input_ && grouped[key.unit]; });
+        }
+        return groups;
+    }
+
+    void read_groups() {
+        const std::vector<std::vector<uint32_t>> groups = find_groups();
+        parallel_for(groups.size(), workers_.count, [&](size_t index, unsigned worker) {
+            state_of(worker).group.reset(groups[index], true);
+            read_group(worker, outcomes_[groups[index].front()]);
+        });
+    }
+
+    FileResult collect() {
+        FileResult result;
+        size_t total = 0;
+        for (const Outcome& outcome : outcomes_) total += outcome.definitions.size();
+        result.definitions.reserve(total);
+        for (Outcome& outcome : outcomes_) {
+            result.has_units |= outcome.wanted;
+            result.unit_names.push_back(std::move(outcome.name));
+            const auto first = static_cast<uint32_t>(result.definitions.size());
+            for (Definition& definition : std::exchange(outcome.definitions, {})) {
+                if (definition.origin != Definition::kNone) definition.origin += first;
+                result.definitions.push_back(std::move(definition));
+            }
+        }
+        return result;
+    }
+
+    const Options& options_;
+    Deduplicator& deduplicator_;
+    Workers workers_;
+    uint32_t input_;
+    UnitDirectory directory_;
+    StringTokens tokens_;
+    std::vector<std::unique_ptr<State>> states_;
+    std::vector<Outcome> outcomes_;  ///< By unit; a group's is at its first.
+};
+
+}  // namespace
+
+uint64_t unit_bytes(const object::ElfFile& elf) { return DebugFile::stored_unit_bytes(elf); }
+
+FileResult read_dwarf(std::shared_ptr<const object::ElfFile> elf, const std::string& program_path,
+                      const Options& options, Deduplicator& deduplicator, Workers workers, uint32_t input) {
+    return FileReader(options, deduplicator, workers, input).run(std::move(elf), program_path);
+}
+
+}  // namespace symtype::dwarf

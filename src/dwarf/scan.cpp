@@ -1,0 +1,402 @@
+#include "dwarf/scan.h"
+
+#include "dwarf/type_entries.h"
+
+namespace symtype::dwarf {
+namespace {
+
+constexpr size_t kMaxScopeDepth = 1000;
+
+/// An entry whose children are being read.
+struct Level {
+    Role role = Role::Skip;
+    bool in_function = false;
+    bool opens_scope = false;
+    Position position = 0;
+    /// Its node, or its index among the subprograms. For an array: the node of the latest dimension.
+    uint32_t index = 0;
+    /// For a member or parameter: which one. For an array or subprogram: how many children it has had.
+    uint32_t count = 0;
+};
+
+/// Reads one unit of a group.
+class Scanner {
+public:
+    Scanner(UnitGroup& group, const UnitGroup::Part& part, StringTokens tokens, Unit& unit, Scan& scan)
+        : group_(group),
+          part_(part),
+          reader_(part.reader),
+          unit_(unit),
+          store_(unit.store),
+          scan_(scan),
+          name_of_(part.reader, tokens, unit),
+          scoped_(has_scopes(part.reader.language())) {}
+
+    void run() {
+        const UnitHeader& header = reader_.header();
+        const AbbreviationTable& table = reader_.abbreviations();
+        const uint8_t* const start = header.data();
+        const uint8_t* const end = start + header.size;
+        DieBuffer buffer;
+        for (const uint8_t* at = start + header.header_size; at < end;) {
+            const Position position = part_.base + static_cast<Position>(at - start);
+            uint64_t code = *at++;
+            if (code == 0) {
+                close_level();
+                continue;
+            }
+            if (code >= 0x80) code = long_code(at, end);
+            const Abbreviation abbreviation = table.find(code);
+            Die die{};
+            if (abbreviation.size != Abbreviation::kVariableSize) [[likely]] {
+                die = table.view(abbreviation, at);
+                at += abbreviation.size;
+                if (at > end) [[unlikely]]
+                    reject(position, "truncated or corrupt: the entry passes the end of its unit");
+            } else {
+                if (abbreviation.role == Role::Undefined)
+                    reject(position, "corrupt: the entry's abbreviation is not defined");
+                const uint8_t* next = at;
+                die = table.decode(abbreviation, next, header, buffer);
+                at = next;
+            }
+            if (abbreviation.role == Role::Member && level_.role == Role::Record &&
+                !abbreviation.has_children) {
+                add_plain_member(die, position);
+                continue;
+            }
+            Level entry{abbreviation.role, level_.in_function, false, position};
+            take(abbreviation, die, entry);
+            if (abbreviation.has_children) {
+                outer_.push_back(level_);
+                level_ = entry;
+            } else if (entry.opens_scope) {
+                close_scope();
+            }
+        }
+        // Padding may close more levels than were opened, but a record that is cut short has lost members.
+        for (; !outer_.empty(); close_level()) {
+            if (outer_.size() > 1)
+                reject(level_.position, "truncated or corrupt: the entry's children never end");
+        }
+    }
+
+private:
+    [[noreturn, gnu::cold, gnu::noinline]] void reject(Position position, std::string_view cause) const {
+        fail(group_.describe(position), "{}", cause);
+    }
+
+    [[gnu::always_inline]] uint64_t long_code(const uint8_t*& at, const uint8_t* end) const {
+        Cursor cursor(*reader_.header().section, kHostOrder, Bytes(at - 1, end));
+        const uint64_t code = cursor.uleb();
+        at = cursor.position();
+        return code;
+    }
+
+    [[gnu::always_inline]] void take(Abbreviation abbreviation, const Die& die, Level& entry) {
+        switch (abbreviation.role) {
+            case Role::Modifier:
+                add_node({.kind = modifier_kind(tag(abbreviation)), .target = type_of(die)}, entry);
+                return note_gnu_tags(die, entry.position);
+            case Role::Typedef:
+                add_node({.kind = Kind::Typedef, .name = qualified_name(die), .target = type_of(die)}, entry);
+                return note_gnu_tags(die, entry.position);
+            case Role::Record:
+                return add_tagged(tag(abbreviation) == Tag::UnionType ? Kind::Union : Kind::Struct, die,
+                                  entry);
+            case Role::Enumeration:
+                return add_tagged(Kind::Enum, die, entry);
+            case Role::Enumerator:
+                if (level_.role == Role::Enumeration)
+                    add_member({name_of_(die), TypeId::Void, enumerator_value(reader_, die)});
+                return;
+            case Role::Array:
+                add_node({.kind = Kind::Array, .target = type_of(die)}, entry)
+                    .set(Flag::Vector, die[Field::Vector] != 0);
+                return;
+            case Role::Subrange:
+                return add_subrange(die, entry);
+            case Role::Prototype:
+                add_node({.kind = Kind::Prototype, .target = type_of(die)}, entry);
+                return;
+            case Role::Parameter:
+                return add_parameter(die, entry);
+            case Role::Subprogram:
+                return add_subprogram(die, entry);
+            case Role::Skip:
+                return;
+            default:
+                entry = take_rare(abbreviation, die, entry);
+        }
+    }
+
+    [[gnu::noinline]] Level take_rare(Abbreviation abbreviation, Die die, Level entry) {
+        switch (abbreviation.role) {
+            case Role::Member:
+            case Role::UnusualMember:
+                add_unusual_member(tag(abbreviation) == Tag::Inheritance, die, entry);
+                break;
+            case Role::Base:
+                add_node(base_type(reader_, die, unit_), entry);
+                break;
+            case Role::OtherType: {
+                const Type& added =
+                    add_node(other_type(reader_, tag(abbreviation), die, type_of(die)), entry);
+                if (added.kind == Kind::MemberPointer) scan_.member_pointers.push_back(TypeId{entry.index});
+                break;
+            }
+            case Role::Ellipsis:
+                if (level_.role == Role::Prototype) store_.types[level_.index].set(Flag::Variadic);
+                if (level_.role == Role::Subprogram) scan_.subprograms[level_.index].variadic = true;
+                break;
+            case Role::ParameterPack:  // its parameters are the function's own
+                if (level_.role == Role::Subprogram) entry = level_;
+                break;
+            case Role::Variable:
+                add_variable(die, entry);
+                break;
+            case Role::Namespace:
+                if (scoped_)
+                    open_scope(
+                        die.has(Field::Name) ? reader_.text(die, Field::Name) : "(anonymous namespace)",
+                        entry);
+                break;
+            case Role::Annotation:
+                if (tag(abbreviation) == Tag::LlvmAnnotation) add_llvm_tag(entry.position);
+                break;
+            case Role::ImportedUnit:
+                group_.target_of(part_, die, Field::Origin);
+                break;
+            default:
+                break;
+        }
+        return entry;
+    }
+
+    [[nodiscard]] Tag tag(Abbreviation abbreviation) const {
+        return reader_.abbreviations().tag(abbreviation);
+    }
+    [[gnu::always_inline]] TypeId type_of(const Die& die) {
+        return TypeId{group_.target_of(part_, die, Field::Type)};
+    }
+
+    [[gnu::always_inline]] Type& add_node(const Type& type, Level& entry) {
+        scan_.types.mark(entry.position);
+        entry.index = store_.size();
+        Type& node = store_.types.emplace_back(type);
+        node.first_member = static_cast<uint32_t>(store_.members.size());
+        return node;
+    }
+
+    /// Adds a member to the type whose children are being read.
+    [[gnu::always_inline]] void add_member(const Member& member) {
+        Type& owner = store_.types[level_.index];
+        if (owner.first_member + owner.member_count != store_.members.size()) [[unlikely]] {
+            interrupted_.emplace_back(level_.index, member);  // a nested type's members came between
+            return;
+        }
+        store_.members.push_back(member);
+        ++owner.member_count;
+    }
+
+    [[gnu::always_inline]] void add_plain_member(const Die& die, Position position) {
+        const uint64_t offset = die[Field::Location];
+        if (offset > Member::kMaxBitOffset / 8) [[unlikely]]
+            reject(position, "the member's offset is past the limit of 16 TiB");
+        add_member({name_of_(die), type_of(die), Member::place(offset * 8)});
+        ++level_.count;
+    }
+
+    void add_unusual_member(bool is_base, const Die& die, Level& entry) {
+        entry.role = Role::Skip;
+        if (level_.role != Role::Record || die[Field::Declaration] != 0) return;
+        Type& owner = store_.types[level_.index];
+        const std::optional<uint64_t> place =
+            member_place(reader_, die, is_base, entry.position - part_.base);
+        if (!place) return;  // a virtual base, or what follows an array of variable length
+        if (is_base) owner.set(Flag::HasBases);
+        add_member({is_base ? NameId::None : name_of_(die), type_of(die), *place});
+        entry.role = Role::Member;
+        entry.count = level_.count++;
+        note_gnu_tags(die, level_.position, entry.count);
+    }
+
+    [[gnu::always_inline]] void add_tagged(Kind kind, const Die& die, Level& entry) {
+        Type type{.kind = kind, .name = qualified_name(die), .size = die[Field::ByteSize]};
+        if (kind == Kind::Enum) type.target = type_of(die);  // until link_types() has learned its sign
+        if (scoped_ && die.has(Field::Name)) open_scope(reader_.text(die, Field::Name), entry);
+        if (!die.is_constant(Field::ByteSize) || die.has(Field::Declaration) || die.has(Field::Signature) ||
+            die.has(Field::Origin)) {
+            type = unusual_tagged(type, die);
+            if (type.kind == Kind::Alias || type.has(Flag::Incomplete)) entry.role = Role::Skip;
+        }
+        add_node(type, entry);
+        if (entry.role == Role::Enumeration) scan_.enums.push_back(TypeId{entry.index});
+        if (entry.role == Role::Record && scoped_) scan_.unsorted_records.push_back(TypeId{entry.index});
+        note_gnu_tags(die, entry.position);
+    }
+
+    Type unusual_tagged(Type type, const Die& die) {
+        if (die.has(Field::Signature)) {
+            return {.kind = Kind::Alias, .target = TypeId{group_.target_of(part_, die, Field::Signature)}};
+        }
+        if (die.has(Field::Origin)) {
+            const Position origin = group_.target_of(part_, die, Field::Origin);
+            if (!die.has(Field::ByteSize) && !die.has(Field::Declaration))
+                return {.kind = Kind::Alias, .target = TypeId{origin}};
+            scan_.specifications.emplace_back(store_.next_id(), origin);
+        }
+        // A C++ enum that is only declared has its size, and a struct of variable length has none to state.
+        const bool sized =
+            die.is_constant(Field::ByteSize) || (type.kind == Kind::Enum && die.has(Field::Type));
+        if (sized && (die[Field::Declaration] == 0 || type.kind == Kind::Enum)) return type;
+        return {.kind = type.kind, .flags = static_cast<uint16_t>(Flag::Incomplete), .name = type.name};
+    }
+
+    /// Each dimension after the first is an array of its own, and stands at its subrange's position.
+    void add_subrange(const Die& die, Level& entry) {
+        if (level_.role != Role::Array) {
+            add_node(other_type(reader_, Tag::SubrangeType, die, type_of(die)), entry);
+            return;
+        }
+        if (level_.count++ > 0) {
+            const TypeId element = std::exchange(store_.types[level_.index].target, TypeId{entry.position});
+            add_node({.kind = Kind::Array, .target = element}, entry);
+            level_.index = entry.index;
+        }
+        store_.types[level_.index].size = element_count(reader_, die);
+    }
+
+    [[gnu::always_inline]] void add_parameter(const Die& die, Level& entry) {
+        if (level_.role == Role::Prototype) {
+            add_member({NameId::None, type_of(die)});
+        } else if (level_.role == Role::Subprogram) {
+            Scan::Subprogram& function = scan_.subprograms[level_.index];
+            const auto added = static_cast<uint32_t>(scan_.parameters.size());
+            scan_.parameters.push_back({entry.position});
+            (function.last_parameter == 0 ? function.first_parameter
+                                          : scan_.parameters[function.last_parameter].next) = added;
+            function.last_parameter = added;
+            entry.count = level_.count++;
+            note_gnu_tags(die, level_.position, entry.count);
+            note_far_references(die);
+            return;
+        }
+        entry.role = Role::Skip;
+    }
+
+    void add_subprogram(const Die& die, Level& entry) {
+        entry.index = static_cast<uint32_t>(scan_.subprograms.size());
+        entry.in_function = true;
+        scan_.subprograms.push_back(
+            {.position = entry.position, .declaration = die[Field::Declaration] != 0});
+        note_gnu_tags(die, entry.position);
+        note_far_references(die);
+    }
+
+    void add_variable(const Die& die, const Level& entry) {
+        if (!static_location(reader_, die)) return;
+        scan_.variables.push_back({entry.position, entry.in_function});
+        note_gnu_tags(die, entry.position);
+        note_far_references(die);
+    }
+
+    /// Functions and variables are read later, when the group can no longer grow.
+    [[gnu::always_inline]] void note_far_references(const Die& die) {
+        if (die.class_of(Field::Type) > ValueClass::UnitReference) group_.target_of(part_, die, Field::Type);
+        if (die.class_of(Field::Origin) > ValueClass::UnitReference)
+            group_.target_of(part_, die, Field::Origin);
+    }
+
+    [[gnu::always_inline]] void note_gnu_tags(const Die& die, Position owner,
+                                              uint32_t component = kWholeDeclaration) {
+        if (!die.has(Field::Annotation)) [[likely]]
+            return;
+        scan_.taggings.push_back({owner, component, group_.target_of(part_, die, Field::Annotation)});
+    }
+
+    void add_llvm_tag(Position annotation) {
+        if (level_.role == Role::Member || level_.role == Role::Parameter) {
+            scan_.taggings.push_back({outer_.back().position, level_.count, annotation});
+        } else if (level_.role != Role::Skip) {
+            scan_.taggings.push_back({level_.position, kWholeDeclaration, annotation});
+        }
+    }
+
+    [[gnu::always_inline]] NameId qualified_name(const Die& die) {
+        return scope_.empty() || !die.has(Field::Name) ? name_of_(die) : name_in_scope(die);
+    }
+
+    [[gnu::noinline]] NameId name_in_scope(Die die) {
+        const size_t length = scope_.size();
+        const NameId name = unit_.name(scope_.append(reader_.text(die, Field::Name)));
+        scope_.resize(length);
+        return name;
+    }
+
+    void open_scope(std::string_view name, Level& entry) {
+        if (scope_lengths_.size() >= kMaxScopeDepth)
+            reject(entry.position, "scopes nest deeper than the limit of 1000");
+        scope_lengths_.push_back(scope_.size());
+        scope_.append(name).append("::");
+        entry.opens_scope = true;
+    }
+
+    void close_scope() {
+        scope_.resize(scope_lengths_.back());
+        scope_lengths_.pop_back();
+    }
+
+    [[gnu::always_inline]] void close_level() {
+        if (outer_.empty()) return;
+        if (!interrupted_.empty()) [[unlikely]]
+            gather_members();
+        if (level_.opens_scope) close_scope();
+        level_ = outer_.back();
+        outer_.pop_back();
+    }
+
+    /// Makes the members of the type that is being closed contiguous.
+    [[gnu::noinline]] void gather_members() {
+        if (level_.role != Role::Record && level_.role != Role::Prototype && level_.role != Role::Enumeration)
+            return;
+        auto first_own = interrupted_.end();
+        while (first_own != interrupted_.begin() && first_own[-1].first == level_.index) --first_own;
+        if (first_own == interrupted_.end()) return;
+        Type& owner = store_.types[level_.index];
+        std::vector<Member>& members = store_.members;
+        const uint32_t old_first = std::exchange(owner.first_member, static_cast<uint32_t>(members.size()));
+        for (uint32_t i = 0; i < owner.member_count; ++i) members.push_back(Member(members[old_first + i]));
+        for (auto late = first_own; late != interrupted_.end(); ++late) members.push_back(late->second);
+        owner.member_count = static_cast<uint32_t>(members.size()) - owner.first_member;
+        interrupted_.erase(first_own, interrupted_.end());
+    }
+
+    UnitGroup& group_;
+    const UnitGroup::Part& part_;
+    const UnitReader& reader_;
+    Unit& unit_;
+    TypeStore& store_;
+    Scan& scan_;
+    NameReader name_of_;
+    bool scoped_;
+
+    Level level_;
+    std::vector<Level> outer_;
+    std::vector<std::pair<uint32_t, Member>> interrupted_;
+    std::string scope_;  ///< Such as "std::vector<int>::".
+    std::vector<size_t> scope_lengths_;
+};
+
+}  // namespace
+
+void scan_group(UnitGroup& group, StringTokens tokens, Unit& unit, Scan& scan) {
+    scan.clear();
+    for (size_t index = 0; index < group.size(); ++index) {
+        scan.types.cover(group.end());
+        scan.types.mark(0);  // void
+        Scanner(group, group[index], tokens, unit, scan).run();
+    }
+}
+
+}  // namespace symtype::dwarf

@@ -1,0 +1,158 @@
+#include "object/elf_file.h"
+
+#include <algorithm>
+
+#include "support/cursor.h"
+#include "support/decompress.h"
+
+namespace symtype::object {
+namespace {
+
+constexpr uint32_t kCompressZstd = 2;  // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks
+
+Encoding read_encoding(const Blob& image) {
+    if (!ElfFile::recognises(image)) fail(image.origin().describe(), "not an ELF file");
+    const Bytes ident = Cursor(image, kHostOrder).take(EI_NIDENT);
+    if (ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64) {
+        fail(image.origin().describe(EI_CLASS), "unknown ELF class {}", ident[EI_CLASS]);
+    }
+    if (ident[EI_DATA] != ELFDATA2LSB && ident[EI_DATA] != ELFDATA2MSB) {
+        fail(image.origin().describe(EI_DATA), "unknown ELF byte order {}", ident[EI_DATA]);
+    }
+    return {ident[EI_DATA] == ELFDATA2LSB ? ByteOrder::Little : ByteOrder::Big,
+            static_cast<uint8_t>(ident[EI_CLASS] == ELFCLASS64 ? 8 : 4)};
+}
+
+template <typename Record>
+std::vector<Record> read_table(const ElfFile& file, const char* what, uint64_t offset, uint32_t count,
+                               size_t stride) {
+    const Blob table = file.image().slice(offset, count * stride, {file.name(), what});
+    std::vector<Record> records(count);
+    for (size_t i = 0; i < count; ++i) {
+        transfer(FieldReader{table.data() + i * stride, file.encoding()}, records[i]);
+    }
+    return records;
+}
+
+Blob rest_of(const Blob& blob, const Cursor& cursor) {
+    return blob.slice(cursor.offset(), cursor.remaining(), blob.origin());
+}
+
+}  // namespace
+
+ElfFile::ElfFile(Blob image) : image_(std::move(image)), encoding_(read_encoding(image_)) {
+    header_ = read_table<FileHeader>(*this, "ELF header", EI_NIDENT, 1,
+                                     encoding_.file_header_size() - EI_NIDENT)[0];
+    if (header_.sections_offset != 0) read_sections();
+    assign_addresses();
+}
+
+void ElfFile::read_sections() {
+    const size_t stride = encoding_.section_size();
+    if (header_.section_size != stride) {
+        fail(name(), "ELF header: section headers are {} bytes long, not {}", header_.section_size, stride);
+    }
+    const auto read = [&](uint32_t count) {
+        return read_table<Section>(*this, "section headers", header_.sections_offset, count, stride);
+    };
+    // Numbers that overflow the header's 16 bits are kept in the null section.
+    const Section null = read(1)[0];
+    const uint64_t count = header_.section_count != 0 ? header_.section_count : null.size;
+    sections_ = read(static_cast<uint32_t>(std::min<uint64_t>(count, UINT32_MAX)));
+    names_section_ = header_.names_section == SHN_XINDEX ? null.link : header_.names_section;
+    if (names_section_ != SHN_UNDEF) {
+        Section names = section(names_section_);
+        names.name = "section names";
+        section_names_ = contents(names);
+    }
+    for (uint32_t index = 0; index < sections_.size(); ++index) {
+        Section& section = sections_[index];
+        section.index = index;
+        if (names_section_ != SHN_UNDEF) section.name = section_names_.string_at(section.name_offset);
+    }
+}
+
+void ElfFile::assign_addresses() {
+    // The gaps keep the end of one section apart from the start of the next, and both from null.
+    constexpr uint64_t kGap = 16;
+    uint64_t next = 0x1000;
+    for (Section& section : sections_) {
+        section.address = section.stated_address;
+        if (!relocatable()) continue;
+        section.address = section.allocated() ? next : 0;
+        if (section.allocated()) next = align_up(next + section.size + kGap, kGap);
+    }
+}
+
+const Section& ElfFile::section(uint64_t index) const {
+    if (index >= sections_.size()) {
+        fail(name(), "corrupt: section {} is referred to, but there are only {}", index, sections_.size());
+    }
+    return sections_[index];
+}
+
+const Section* ElfFile::find_section(std::string_view name) const {
+    const auto found = std::ranges::find(sections_, name, &Section::name);
+    return found == sections_.end() ? nullptr : &*found;
+}
+
+const Section* ElfFile::find_section_of_type(uint32_t type) const {
+    const auto found = std::ranges::find(sections_, type, &Section::type);
+    return found == sections_.end() ? nullptr : &*found;
+}
+
+std::vector<Segment> ElfFile::segments() const {
+    const uint32_t count = header_.segment_count == PN_XNUM ? section(0).info : header_.segment_count;
+    if (count == 0) return {};
+    return read_table<Segment>(*this, "program headers", header_.segments_offset, count,
+                               encoding_.segment_size());
+}
+
+Blob ElfFile::contents(const Section& section) const {
+    Origin origin{name(), std::string(section.name)};
+    if (!section.has_bytes()) return image_.slice(0, 0, std::move(origin));
+    Blob stored = image_.slice(section.offset, section.size, std::move(origin));
+    if ((section.flags & SHF_COMPRESSED) != 0) {
+        Cursor header(stored, order());
+        const uint32_t method = header.u32();
+        if (method != ELFCOMPRESS_ZLIB && method != kCompressZstd) {
+            fail(stored.origin().describe(), "unknown compression method {}", method);
+        }
+        if (encoding_.wide()) header.skip(4);
+        const uint64_t size = header.sized(encoding_.word_size);
+        header.skip(encoding_.word_size);
+        return decompress_exactly(rest_of(stored, header),
+                                  method == kCompressZstd ? Codec::Zstd : Codec::Zlib, size);
+    }
+    if (section.name.starts_with(".zdebug") && stored.starts_with("ZLIB")) {
+        Cursor header(stored, ByteOrder::Big, 4);
+        const uint64_t size = header.u64();
+        return decompress_exactly(rest_of(stored, header), Codec::Zlib, size);
+    }
+    return stored;
+}
+
+Blob ElfFile::find_note(std::string_view owner, uint32_t type) const {
+    constexpr size_t kNoteHeaderSize = 12;
+    for (const Section& section : sections_) {
+        if (section.type != SHT_NOTE) continue;
+        const Blob notes = contents(section);
+        const uint64_t alignment = section.alignment == 8 ? 8 : 4;
+        for (uint64_t at = 0; fits(at, kNoteHeaderSize, notes.size());) {
+            Cursor note(notes, order(), at);
+            const uint32_t name_size = note.u32();
+            const uint32_t size = note.u32();
+            const uint32_t note_type = note.u32();
+            const uint64_t start = align_up(note.offset() + name_size, alignment);
+            if (!fits(start, size, notes.size())) break;
+            const std::string_view name = as_text(note.take(name_size));
+            if (note_type == type && name.substr(0, name.find('\0')) == owner) {
+                return notes.slice(start, size, notes.origin());
+            }
+            at = align_up(start + size, alignment);
+        }
+    }
+    return {};
+}
+
+}  // namespace symtype::object

@@ -1,0 +1,56 @@
+#include "object/symbol_table.h"
+
+#include "support/cursor.h"
+
+namespace symtype::object {
+
+SymbolTable::SymbolTable(const ElfFile& file) : file_(&file) {
+    const Section* table = file.find_section_of_type(SHT_SYMTAB);
+    if (table == nullptr) table = file.find_section_of_type(SHT_DYNSYM);
+    if (table != nullptr) open(*table);
+}
+
+SymbolTable::SymbolTable(const ElfFile& file, const Section& table) : file_(&file) { open(table); }
+
+void SymbolTable::open(const Section& table) {
+    records_ = file_->contents(table);
+    names_ = file_->contents(file_->section(table.link));
+    size_ = static_cast<uint32_t>(records_.size() / file_->encoding().symbol_size());
+    for (const Section& section : file_->sections()) {
+        if (section.type == SHT_SYMTAB_SHNDX && section.link == table.index) {
+            long_indices_ = file_->contents(section);
+        }
+    }
+}
+
+Symbol SymbolTable::nameless_at(uint32_t index) const {
+    if (index >= size_) {
+        fail(file_->name(), "corrupt: symbol {} is referred to, but there are only {}", index, size_);
+    }
+    const SymbolRecord stored = record(index);
+    Symbol symbol{.name = {},
+                  .value = stored.value,
+                  .address = stored.value,
+                  .size = stored.size,
+                  .section = stored.section,
+                  .type = static_cast<uint8_t>(ELF64_ST_TYPE(stored.info)),
+                  .binding = static_cast<uint8_t>(ELF64_ST_BIND(stored.info)),
+                  .other = stored.other};
+    if (stored.section == SHN_XINDEX) {
+        if (long_indices_.empty()) fail(file_->name(), "symbol {} needs a missing .symtab_shndx", index);
+        symbol.section = Cursor(long_indices_, file_->order(), uint64_t{index} * 4).u32();
+    } else if (stored.section >= SHN_LORESERVE) {
+        symbol.section |= Symbol::kReserved;
+    }
+    if (file_->relocatable() && symbol.in_section()) symbol.address += file_->section(symbol.section).address;
+    if (file_->machine() == EM_ARM && symbol.type == STT_FUNC) symbol.address &= ~uint64_t{1};
+    return symbol;
+}
+
+Symbol SymbolTable::at(uint32_t index) const {
+    Symbol symbol = nameless_at(index);
+    symbol.name = names_.string_at(record(index).name_offset);
+    return symbol;
+}
+
+}  // namespace symtype::object

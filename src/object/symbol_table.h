@@ -1,0 +1,64 @@
+#pragma once
+
+#include "object/elf_file.h"
+
+namespace symtype::object {
+
+struct Symbol {
+    // With over 65,279 sections, ELF's own reserved numbers are real indices.
+    static constexpr uint32_t kReserved = 0xffff0000;
+    static constexpr uint32_t kAbsolute = kReserved | SHN_ABS;
+    static constexpr uint32_t kCommon = kReserved | SHN_COMMON;
+
+    std::string_view name;
+    uint64_t value = 0;    ///< As stated.
+    uint64_t address = 0;  ///< In terms of Section::address, and without Arm's Thumb bit.
+    uint64_t size = 0;
+    uint32_t section = SHN_UNDEF;
+    uint8_t type = STT_NOTYPE;
+    uint8_t binding = STB_LOCAL;
+    uint8_t other = 0;
+
+    [[nodiscard]] bool defined() const { return section != SHN_UNDEF; }
+    [[nodiscard]] bool in_section() const { return defined() && section < kReserved; }
+};
+
+/// A view of .symtab or .dynsym that decodes symbols as they are asked for. The file must outlive it.
+class SymbolTable {
+public:
+    /// The fullest table that the file has; empty if it has none.
+    explicit SymbolTable(const ElfFile& file);
+    SymbolTable(const ElfFile& file, const Section& table);
+
+    /// Counts the null symbol too.
+    [[nodiscard]] uint32_t size() const { return size_; }
+    /// Throws if the index is out of range.
+    [[nodiscard]] Symbol at(uint32_t index) const;
+    /// The same without the name, whose length is what takes the time.
+    [[nodiscard]] Symbol nameless_at(uint32_t index) const;
+
+    /// Calls `visit(symbol)` for each defined symbol of this STT_ type.
+    void for_each_defined(uint8_t type, auto visit) const {
+        for (uint32_t index = 1; index < size_; ++index) {
+            const SymbolRecord stored = record(index);
+            if (ELF64_ST_TYPE(stored.info) == type && stored.section != SHN_UNDEF) visit(at(index));
+        }
+    }
+
+private:
+    void open(const Section& table);
+    [[nodiscard]] SymbolRecord record(uint32_t index) const {
+        SymbolRecord stored;
+        const Encoding encoding = file_->encoding();
+        transfer(FieldReader{records_.data() + index * encoding.symbol_size(), encoding}, stored);
+        return stored;
+    }
+
+    const ElfFile* file_;
+    Blob records_;
+    Blob names_;
+    Blob long_indices_;
+    uint32_t size_ = 0;
+};
+
+}  // namespace symtype::object

@@ -1,0 +1,87 @@
+#include "open/btf_input.h"
+
+#include "btf/distill.h"
+#include "support/decompress.h"
+
+namespace symtype {
+namespace {
+
+struct BtfSections {
+    Blob btf;
+    Blob distilled_base;
+};
+
+BtfSections find_sections(const Blob& image) {
+    if (btf::File::recognises(image)) return {image, {}};
+    if (!object::ElfFile::recognises(image)) {
+        fail(image.origin().describe(), "{}",
+             image.empty() ? "the file is empty" : "not BTF, nor an ELF file that could hold it");
+    }
+    const object::ElfFile elf(image);
+    if (!has_btf(elf))
+        fail(elf.name(), "has no BTF: there is no {} section, or it is empty", btf::kSectionName);
+    const object::Section* distilled = elf.find_section(btf::kDistilledSectionName);
+    return {elf.contents(*elf.find_section(btf::kSectionName)),
+            distilled != nullptr ? elf.contents(*distilled) : Blob()};
+}
+
+std::shared_ptr<const btf::File> open_sections(const BtfSections& sections,
+                                               std::shared_ptr<const btf::File> base) {
+    if (sections.distilled_base.empty()) {
+        return std::make_shared<const btf::File>(
+            sections.btf, btf::File::is_split(sections.btf) ? std::move(base) : nullptr);
+    }
+    auto split = std::make_shared<const btf::File>(
+        sections.btf, std::make_shared<const btf::File>(sections.distilled_base));
+    return base ? btf::relocate(*split, std::move(base)) : split;
+}
+
+}  // namespace
+
+Blob open_file(const std::string& path) { return decompress_if_packed(Blob::open(path)); }
+
+bool has_btf(const object::ElfFile& elf) {
+    const object::Section* section = elf.find_section(btf::kSectionName);
+    return section != nullptr && section->has_bytes() && section->size != 0;
+}
+
+std::shared_ptr<const btf::File> open_btf(const Blob& image, std::shared_ptr<const btf::File> base) {
+    return open_sections(find_sections(image), std::move(base));
+}
+
+std::vector<std::shared_ptr<const btf::File>> open_all_btf(const Blob& image,
+                                                           const std::shared_ptr<const btf::File>& base) {
+    BtfSections sections = find_sections(image);
+    if (!base && (!sections.distilled_base.empty() || btf::File::is_split(sections.btf))) {
+        fail(sections.btf.origin().describe(), "this is split BTF: name its base with --base");
+    }
+    if (!sections.distilled_base.empty()) return {open_sections(sections, base)};
+    std::vector<std::shared_ptr<const btf::File>> files;
+    for (Blob& rest = sections.btf; !rest.empty();) {
+        files.push_back(open_sections(sections, base));
+        const size_t next =
+            std::min(as_text(rest.bytes()).find_first_not_of('\0', files.back()->stored_size()), rest.size());
+        rest = rest.slice(next, rest.size() - next, rest.origin());
+        if (!rest.empty() && !btf::File::recognises(rest)) {
+            fail(rest.origin().describe(next), "corrupt: {} bytes that are not BTF follow the BTF",
+                 rest.size());
+        }
+    }
+    return files;
+}
+
+std::shared_ptr<const btf::File> open_btf_bases(std::span<const std::string> paths) {
+    std::shared_ptr<const btf::File> base;
+    for (const std::string& path : paths) {
+        auto next = open_btf(open_file(path), base);
+        if (next->base() != base) {
+            fail(path, "{}",
+                 base ? "this is not split BTF, so it can only be the first of the bases"
+                      : "this is split BTF: name its own base before it");
+        }
+        base = std::move(next);
+    }
+    return base;
+}
+
+}  // namespace symtype

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "btf/file.h"
+#include "object/elf_file.h"
+
+namespace symtype {
+
+/// A file's bytes, decompressed if it is compressed as a whole.
+Blob open_file(const std::string& path);
+
+/// The BTF of a raw file or of an ELF file's section, on `base` if it is split. With a distilled base of its
+/// own it is relocated onto `base`, or without one stays on that. Throws if there is no BTF.
+std::shared_ptr<const btf::File> open_btf(const Blob& image, std::shared_ptr<const btf::File> base);
+
+/// The same, where a linker may have left several BTFs one after another.
+std::vector<std::shared_ptr<const btf::File>> open_all_btf(const Blob& image,
+                                                           const std::shared_ptr<const btf::File>& base);
+
+/// A chain of bases, the outermost first. Null if there are no paths.
+std::shared_ptr<const btf::File> open_btf_bases(std::span<const std::string> paths);
+
+bool has_btf(const object::ElfFile& elf);
+
+}  // namespace symtype

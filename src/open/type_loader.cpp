@@ -1,0 +1,145 @@
+#include "open/type_loader.h"
+
+#include <algorithm>
+
+#include "btf/view.h"
+#include "object/archive.h"
+#include "open/btf_input.h"
+#include "support/parallel.h"
+#include "types/dedup/graph_unit.h"
+
+namespace symtype {
+namespace {
+
+/// Each thread learns the common types anew, which takes about as long as reading this much.
+constexpr uint64_t kBytesPerWorker = 4 << 20;
+
+}  // namespace
+
+TypeLoader::TypeLoader(std::span<const std::string> paths, Options options)
+    : options_(std::move(options)), finder_(options_.debug_roots) {
+    for (const std::string& path : paths) open_path(path);
+    const auto workers = static_cast<unsigned>(
+        std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
+    deduplicator_.emplace(Deduplicator::Options{workers, options_.prepare});
+
+    // A large file has units enough for all the workers. Small files get one worker each.
+    std::vector<uint32_t> small;
+    for (uint32_t index = 0; index < inputs_.size(); ++index) {
+        if (sizes_[index] < 2 * kBytesPerWorker) {
+            small.push_back(index);
+        } else {
+            read(index, deduplicator_->workers());
+            deduplicator_->flush();
+        }
+    }
+    parallel_for(small.size(), workers,
+                 [&](size_t index, unsigned worker) { read(small[index], {worker, 1}); });
+}
+
+void TypeLoader::open_path(const std::string& path) {
+    const Blob image = open_file(path);
+    const size_t earlier = inputs_.size();
+    std::string why_not = "no member has DWARF or BTF";
+    if (!object::is_archive(image)) {
+        why_not = open_image(image);
+    } else {
+        for (Blob& member : object::archive_members(image)) {
+            // Archives also hold other things, such as Rust's metadata.
+            if (object::ElfFile::recognises(member)) open_image(std::move(member));
+        }
+    }
+    if (inputs_.size() == earlier && !options_.dwarf_only) fail(path, "has no type information: {}", why_not);
+}
+
+std::string TypeLoader::open_image(Blob image) {
+    Input input{std::move(image), {}, nullptr, {}};
+    uint64_t size = input.image.size();
+    if (object::ElfFile::recognises(input.image)) {
+        const auto elf = std::make_shared<const object::ElfFile>(input.image);
+        auto [debug, why_not] = dwarf::unit_bytes(*elf) != 0 ? object::DebugFileFinder::Result{elf, {}}
+                                                             : finder_.find_separate(*elf);
+        if (debug && dwarf::unit_bytes(*debug) == 0)
+            why_not =
+                fmt::format("its debug file, {}, has no DWARF either", std::exchange(debug, nullptr)->name());
+        if (!debug && (options_.dwarf_only || !has_btf(*elf))) {
+            return fmt::format("no DWARF and no BTF{}{}; was it compiled with -g?",
+                               why_not.empty() ? "" : ", and ", why_not);
+        }
+        input.files = {elf, debug};
+        size = debug ? dwarf::unit_bytes(*debug) : elf->find_section(btf::kSectionName)->size;
+        agree_on({elf->order(), elf->encoding().word_size}, elf->name());
+    } else if (btf::File::recognises(input.image)) {
+        if (options_.dwarf_only) return "no DWARF";
+        agree_on({btf::File::order_of(input.image), 0}, input.image.origin().file);
+    } else {
+        fail(input.image.origin().file, "{}",
+             input.image.empty() ? "the file is empty" : "not an ELF file, an archive or BTF");
+    }
+    sizes_.push_back(size);
+    total_size_ += size;
+    inputs_.push_back(std::move(input));
+    return {};
+}
+
+/// A pointer size of zero is not known, and agrees with any.
+void TypeLoader::agree_on(Target target, const std::string& file) {
+    if (!target_) target_.emplace(target, file);
+    auto& [first, first_file] = *target_;
+    if (first.order != target.order) fail(file, "its byte order is not that of {}", first_file);
+    if (first.pointer_size == 0) target_.emplace(target, file);
+    if (target.pointer_size != 0 && target.pointer_size != first.pointer_size) {
+        fail(file, "it is {}-bit, but {} is {}-bit", target.pointer_size * 8, first_file,
+             first.pointer_size * 8);
+    }
+}
+
+void TypeLoader::read(uint32_t index, Workers workers) {
+    Input& input = inputs_[index];
+    if (!input.files.debug) return read_btf(index, workers.first);
+    dwarf::Options options;
+    options.wants_language = options_.wants_language;
+    options.finder = finder_;
+    if (options_.on_progress)
+        options.on_progress = [this](uint64_t bytes) { options_.on_progress(done_ += bytes, total_size_); };
+    input.policy = options_.make_policy(input.files);
+    input.policy->configure(options);
+    input.dwarf = dwarf::read_dwarf(input.files.debug, input.files.program->name(), options, *deduplicator_,
+                                    workers, index);
+    if (inputs_.size() > 1) input.files.debug->image().evict();
+}
+
+void TypeLoader::read_btf(uint32_t index, unsigned worker) {
+    uint32_t unit = 0;
+    for (const auto& file : open_all_btf(inputs_[index].image, options_.base)) {
+        file->check_rewritable();
+        file->check_references();
+        copy_to_unit(btf::View(file), TypeId{file->first_id()}, deduplicator_->begin_unit(worker),
+                     file->origin());
+        deduplicator_->end_unit(worker, {index, unit++}, file->origin());
+    }
+}
+
+bool TypeLoader::has_types() const {
+    return std::ranges::any_of(
+        inputs_, [](const Input& input) { return !input.files.debug || input.dwarf.has_units; });
+}
+
+Deduplicator::Result TypeLoader::finish(const Deduplicator::FinishOptions& options) {
+    Deduplicator::Result result = deduplicator_->finish(options);
+    if (target_) result.graph.built_for = target_->first;
+    if (result.graph.built_for.pointer_size == 0) {
+        result.graph.built_for = btf::View(open_btf(inputs_.front().image, options_.base)).target();
+    }
+    std::vector<size_t> next(inputs_.size());
+    for (const Deduplicator::UnitResult& unit : result.units) {
+        for (const Deduplicator::SymbolType symbol : unit.symbols) {
+            Definition& definition = inputs_[unit.key.input].dwarf.definitions[next[unit.key.input]++];
+            definition.name = symbol.name;
+            definition.type = symbol.type;
+        }
+    }
+    return result;
+}
+
+}  // namespace symtype

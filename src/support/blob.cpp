@@ -1,0 +1,124 @@
+#include "support/blob.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "support/file_descriptor.h"
+
+namespace symtype {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+std::shared_ptr<void> map_zeros(size_t size, int protection) {
+    void* start = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    return {start, [size](void* memory) { munmap(memory, size); }};
+}
+
+std::vector<uint8_t> read_stream(const FileDescriptor& file, const std::string& path) {
+    std::vector<uint8_t> bytes(size_t{1} << 16);
+    for (size_t used = 0;;) {
+        if (used == bytes.size()) {
+            if (used >= Blob::kMaxUnpackedSize) fail(path, "the stream is longer than the limit of 16 GiB");
+            bytes.resize(used * 2);
+        }
+        const ssize_t count = read(file.get(), bytes.data() + used, bytes.size() - used);
+        if (count < 0 && errno != EINTR) fail_with_errno(path, "read");
+        if (count > 0) used += static_cast<size_t>(count);
+        if (count == 0) {
+            bytes.resize(used);
+            return bytes;
+        }
+    }
+}
+
+}  // namespace
+
+Blob Blob::open(const std::string& path) {
+    const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status{};
+    if (!file.valid() || fstat(file.get(), &status) != 0) fail_with_errno(path, "open");
+    if (S_ISREG(status.st_mode) && status.st_size > 0) {
+        // The file is mapped over zero pages, which provide the slack.
+        const auto size = static_cast<size_t>(status.st_size);
+        const std::shared_ptr<void> memory = map_zeros(size + kSlack + kHugePage, PROT_READ);
+        // With the same alignment as in the page cache, the kernel can map whole large folios.
+        const auto address = reinterpret_cast<uintptr_t>(memory.get());
+        uint8_t* start = static_cast<uint8_t*>(memory.get()) + (align_up(address, kHugePage) - address);
+        if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file.get(), 0) != MAP_FAILED) {
+            Blob blob;
+            blob.owner_ = memory;
+            blob.bytes_ = {start, size};
+            blob.origin_ = {path};
+            blob.file_backed_ = true;
+            return blob;
+        }
+    }
+    return adopt({path}, read_stream(file, path));
+}
+
+Blob Blob::make(Origin origin, size_t size, const std::function<void(std::span<uint8_t>)>& fill) {
+    std::shared_ptr<void> memory;
+    if (size < kHugePage) {
+        memory = std::shared_ptr<void>(std::calloc(size + kSlack, 1), std::free);
+        if (!memory) throw std::bad_alloc();
+    } else {
+        memory = map_zeros(size + kSlack, PROT_READ | PROT_WRITE);
+        madvise(memory.get(), size, MADV_HUGEPAGE);
+    }
+    const std::span<uint8_t> bytes(static_cast<uint8_t*>(memory.get()), size);
+    fill(bytes);
+    Blob blob;
+    blob.owner_ = std::move(memory);
+    blob.bytes_ = bytes;
+    blob.origin_ = std::move(origin);
+    return blob;
+}
+
+Blob Blob::copy_of(Origin origin, Bytes bytes) {
+    return make(std::move(origin), bytes.size(),
+                [&](std::span<uint8_t> out) { std::ranges::copy(bytes, out.begin()); });
+}
+
+Blob Blob::adopt(Origin origin, std::vector<uint8_t> bytes) {
+    const size_t size = bytes.size();
+    bytes.resize(size + kSlack);
+    const auto owner = std::make_shared<std::vector<uint8_t>>(std::move(bytes));
+    Blob blob;
+    blob.owner_ = owner;
+    blob.bytes_ = {owner->data(), size};
+    blob.origin_ = std::move(origin);
+    return blob;
+}
+
+Blob Blob::slice(uint64_t offset, uint64_t size, Origin origin) const {
+    if (!fits(offset, size, this->size())) {
+        fail(origin.describe(), "truncated or corrupt: {} bytes at offset {:#x} pass the end, at {:#x}", size,
+             offset, this->size());
+    }
+    Blob part;
+    part.owner_ = owner_;
+    part.bytes_ = bytes_.subspan(offset, size);
+    part.origin_ = std::move(origin);
+    part.file_backed_ = file_backed_;
+    return part;
+}
+
+std::string_view Blob::string_at(uint64_t offset) const {
+    const size_t end = as_text(bytes_).find('\0', offset);
+    if (end == std::string_view::npos) fail(origin_.describe(offset), "no terminated string starts here");
+    return as_text(bytes_).substr(offset, end - offset);
+}
+
+void Blob::evict(size_t offset, size_t size) const {
+    if (!file_backed_ || size == 0) return;
+    const uint8_t* start = data() + offset;
+    const size_t before = reinterpret_cast<uintptr_t>(start) % static_cast<size_t>(getpagesize());
+    madvise(const_cast<uint8_t*>(start - before), size + before, MADV_DONTNEED);
+}
+
+}  // namespace symtype

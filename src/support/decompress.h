@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "support/blob.h"
+
+namespace symtype {
+
+enum class Codec : uint8_t { Zlib, Gzip, Zstd, Xz };
+
+/// Recognises a compressed file by its first bytes. A bare zlib stream has no reliable mark.
+std::optional<Codec> detect_codec(const Blob& blob);
+
+/// Expands a stream whose container states the expanded size: zlib or zstd.
+Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size);
+
+/// Expands a whole compressed file: gzip, zstd or xz. Anything else is returned as it is.
+Blob decompress_if_packed(const Blob& file);
+
+}  // namespace symtype

@@ -1,0 +1,103 @@
+#include "support/output_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fcntl.h>
+#include <filesystem>
+#include <random>
+#include <sys/stat.h>
+
+#include "support/error.h"
+
+namespace symtype {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Unlike fs::canonical, follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+    std::error_code error;
+    while (fs::is_symlink(path, error)) path = path.parent_path() / fs::read_symlink(path);
+    return path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path, unsigned mode) : path_(std::move(path)) {
+    struct stat old{};
+    const bool exists = stat(path_.c_str(), &old) == 0;
+    if (!exists && errno != ENOENT) fail_with_errno(path_, "write");
+    // A file with no links is one that only a descriptor names, such as a captured /dev/stdout.
+    if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
+        file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+        if (!file_.valid()) fail_with_errno(path_, "write");
+        return;
+    }
+    const fs::path target = follow_links(path_);
+    target_ = target;
+    const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+    if (access("/proc/self/fd", F_OK) == 0) {  // commit() names the file through /proc
+        file_ = FileDescriptor(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+    }
+    if (!file_.valid()) {  // NFS, among others, has no nameless files
+        const std::string name = unused_name();
+        file_ = FileDescriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+        if (!file_.valid()) fail_with_errno(path_, "create");
+        temporary_ = name;
+    }
+    if (exists) {
+        // Only root may give a file away. For others it becomes their own, without set-id bits.
+        const bool same_owner = fchown(file_.get(), old.st_uid, old.st_gid) == 0;
+        fchmod(file_.get(), old.st_mode & (same_owner ? 07777U : 0777U));
+    }
+}
+
+OutputFile::~OutputFile() {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+std::string OutputFile::unused_name() const {
+    std::random_device random("getentropy");
+    return fs::path(target_).replace_filename(fmt::format(".symtype-{:08x}{:08x}", random(), random()));
+}
+
+void OutputFile::write(Bytes bytes) {
+    size_ += bytes.size();
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) fail_with_errno(path_, "write");
+        if (count > 0) bytes = bytes.subspan(static_cast<size_t>(count));
+    }
+}
+
+void OutputFile::pad_to(uint64_t offset) {
+    static constexpr std::array<uint8_t, 4096> kZeros{};
+    while (size_ < offset) write(Bytes(kZeros).first(std::min<uint64_t>(kZeros.size(), offset - size_)));
+}
+
+void OutputFile::commit() {
+    if (target_.empty()) return;
+    // Network file systems report a full disk only when a descriptor is closed.
+    if (close(dup(file_.get())) != 0) fail_with_errno(path_, "write");
+    if (temporary_.empty()) {
+        const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
+        const auto link_as = [&](const std::string& name) {
+            return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+        };
+        if (link_as(target_)) return;
+        const std::string name = unused_name();
+        if (errno != EEXIST || !link_as(name)) fail_with_errno(path_, "create");
+        temporary_ = name;
+    }
+    if (rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno(path_, "replace");
+    temporary_.clear();
+}
+
+void write_file(const std::string& path, Bytes bytes) {
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+}  // namespace symtype

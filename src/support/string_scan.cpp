@@ -1,0 +1,85 @@
+#include "support/string_scan.h"
+
+#include <array>
+
+#include "support/bytes.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace symtype {
+namespace {
+
+constexpr size_t kStride = 64;
+
+/// Bit i is set if byte i of the next 64 is zero.
+uint64_t find_zeros(const char* at) {
+    uint64_t zeros = 0;
+#ifdef __SSE2__
+    for (size_t i = 0; i < kStride; i += 16) {
+        const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + i));
+        zeros |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()))) << i;
+    }
+#else
+    for (size_t i = 0; i < kStride; ++i) zeros |= uint64_t{at[i] == 0} << i;
+#endif
+    return zeros;
+}
+
+/// Mixes the length with the first and the last eight bytes. Eight bytes must be readable.
+uint64_t key_of(const char* text, size_t length) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text);
+    const size_t head = std::min<size_t>(length, 8);
+    const auto unused = static_cast<unsigned>(64 - 8 * head) & 63;
+    const uint64_t first = load<uint64_t>(bytes, ByteOrder::Little) << unused;
+    const uint64_t last = load<uint64_t>(bytes + length - head, ByteOrder::Little) << unused;
+    const uint64_t mixed = std::rotl(first, 29) + last + length;
+    return mixed ^ mixed >> 32;
+}
+
+}  // namespace
+
+void StringFilter::add(std::string_view text) {
+    std::array<char, 8> padded{};
+    if (text.size() < padded.size()) text.copy(padded.data(), text.size());
+    filter_.add(key_of(text.size() < padded.size() ? padded.data() : text.data(), text.size()));
+}
+
+void StringFilter::scan(std::string_view table, const std::function<void(std::string_view)>& visit) const {
+    // Three tight loops over a batch, none of which branches on the data for each string.
+    constexpr size_t kBatch = 4096;
+    std::array<uint32_t, kBatch + kStride> ends;  // NOLINT(*-member-init): written before it is read
+    std::array<uint16_t, kBatch + 1> hits;        // NOLINT(*-member-init)
+    uint32_t next_start = 0;
+    for (size_t batch = 0; batch < table.size(); batch += kBatch) {
+        ends[0] = next_start - 1;
+        size_t count = 0;
+        for (size_t at = batch; at < std::min(batch + kBatch, table.size()); at += kStride) {
+            uint64_t zeros = find_zeros(table.data() + at);
+            if (table.size() - at < kStride) zeros &= (uint64_t{1} << (table.size() - at)) - 1;
+            const auto found = static_cast<size_t>(std::popcount(zeros));
+            for (size_t done = 0; done < found; done += 8) {
+#pragma GCC unroll 8
+                for (size_t i = 1; i <= 8; ++i, zeros &= zeros - 1) {
+                    ends[count + done + i] =
+                        static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(zeros));
+                }
+            }
+            count += found;
+        }
+        const auto string = [&](size_t i) {
+            const uint32_t start = ends[i] + 1;
+            return std::string_view(table.data() + start, ends[i + 1] - start);
+        };
+        size_t hit_count = 0;
+        for (size_t i = 0; i < count; ++i) {
+            hits[hit_count] = static_cast<uint16_t>(i);
+            hit_count += filter_.may_have(key_of(string(i).data(), string(i).size())) ? 1U : 0U;
+        }
+        for (size_t i = 0; i < hit_count; ++i) visit(string(hits[i]));
+        next_start = ends[count] + 1;
+    }
+}
+
+}  // namespace symtype

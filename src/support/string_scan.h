@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "support/bloom_filter.h"
+
+namespace symtype {
+
+/// Picks a few strings out of a large table, at a couple of nanoseconds for each of the others.
+class StringFilter {
+public:
+    explicit StringFilter(size_t expected) : filter_(expected) {}
+
+    void add(std::string_view text);
+
+    /// Calls `visit` for each NUL-terminated string of `table` that was added, and for a few that were not.
+    /// The table must be part of a Blob, whose slack is read.
+    void scan(std::string_view table, const std::function<void(std::string_view)>& visit) const;
+
+private:
+    BloomFilter filter_;
+};
+
+}  // namespace symtype

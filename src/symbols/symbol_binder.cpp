@@ -1,0 +1,135 @@
+#include "symbols/symbol_binder.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+namespace symtype {
+namespace {
+
+bool is_code(const object::Symbol& symbol) { return symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC; }
+bool is_data(const object::Symbol& symbol) {
+    return symbol.type == STT_OBJECT || symbol.type == STT_TLS || symbol.type == STT_COMMON;
+}
+
+std::string_view unversioned(std::string_view name) { return name.substr(0, name.find('@')); }
+std::string_view stem_of(std::string_view name) { return unversioned(name).substr(0, name.find('.')); }
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// The definitions that share an address or a name, in the file's order.
+template <typename Key, typename Hash = boost::hash<Key>>
+class DefinitionLists {
+public:
+    explicit DefinitionLists(std::span<const Definition> all)
+        : all_(all), next_(all.size(), Definition::kNone) {}
+
+    /// Call in falling order of index.
+    void prepend(Key key, uint32_t index) {
+        const auto [head, is_new] = heads_.try_emplace(key, index);
+        if (!is_new) next_[index] = std::exchange(head->second, index);
+    }
+
+    const Definition* find(Key key, auto accepts) const {
+        const auto head = heads_.find(key);
+        for (uint32_t i = head == heads_.end() ? Definition::kNone : head->second; i != Definition::kNone;
+             i = next_[i]) {
+            if (accepts(all_[i])) return &all_[i];
+        }
+        return nullptr;
+    }
+
+private:
+    std::span<const Definition> all_;
+    boost::unordered_flat_map<Key, uint32_t, Hash> heads_;
+    std::vector<uint32_t> next_;
+};
+
+}  // namespace
+
+SymbolBinder::SymbolBinder(const object::ElfFile& file) : file_(&file) {
+    const object::SymbolTable table(file);
+    entries_.reserve(table.size());
+    std::string_view source_file;
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const object::Symbol symbol = table.at(index);
+        if (symbol.type == STT_FILE) source_file = base_name(symbol.name);
+        if (!symbol.defined() || symbol.name.empty() || (!is_code(symbol) && !is_data(symbol))) continue;
+        entries_.push_back({symbol, symbol.binding == STB_LOCAL ? source_file : std::string_view()});
+    }
+    addresses_.reserve(entries_.size());
+    stems_.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+        if (has_own_address(entry.symbol)) addresses_.insert(entry.symbol.address);
+        stems_.insert(stem_of(entry.symbol.name));
+    }
+}
+
+bool SymbolBinder::has_own_address(const object::Symbol& symbol) const {
+    // An IFUNC's is its resolver's, and on big-endian ppc64 a function's is its descriptor's.
+    return symbol.in_section() && symbol.type != STT_TLS && symbol.type != STT_GNU_IFUNC &&
+           file_->section(symbol.section).name != ".opd";
+}
+
+bool SymbolBinder::wants(const dwarf::Candidate& candidate) const {
+    return (candidate.address && addresses_.contains(*candidate.address)) ||
+           stems_.contains(candidate.linkage_name.empty() ? candidate.name : stem_of(candidate.linkage_name));
+}
+
+std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const TypeGraph& graph) const {
+    const auto name_of = [&](const Definition& definition) {
+        const bool renamed = definition.extras && !definition.extras->linkage_name.empty();
+        return renamed ? std::string_view(definition.extras->linkage_name) : graph.name(definition.name);
+    };
+    DefinitionLists<uint64_t> by_address(file.definitions);
+    DefinitionLists<std::string_view, TextHash> by_name(file.definitions);
+    for (auto index = static_cast<uint32_t>(file.definitions.size()); index-- > 0;) {
+        const Definition& definition = file.definitions[index];
+        if (definition.has_address) by_address.prepend(definition.address, index);
+        if (!definition.in_assembly) by_name.prepend(name_of(definition), index);
+    }
+
+    std::vector<TypedSymbol> symbols;
+    symbols.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+        const object::Symbol& symbol = entry.symbol;
+        const Kind kind = is_code(symbol) ? Kind::Function : Kind::Variable;
+        const std::string_view name = unversioned(symbol.name);
+        const std::string_view stem = stem_of(name);
+        const bool placed = has_own_address(symbol);
+        const auto at_address = [&](auto accepts) -> const Definition* {
+            if (!placed) return nullptr;
+            return by_address.find(symbol.address, [&](const Definition& other) {
+                return other.kind == kind && accepts(other);
+            });
+        };
+        const auto is_namesake = [&](const Definition& other) {
+            // clang names a function's static after the function too.
+            return name_of(other) == stem || name_of(other) == name ||
+                   (other.in_function && name.starts_with(fmt::format("{}.{}", stem, name_of(other))));
+        };
+        // Identical code is folded into one copy, and the others' definitions lose their address.
+        const auto is_unplaced = [&](const Definition& other) {
+            const bool placed_elsewhere = other.has_address && other.address != 0 && placed;
+            if (other.kind != kind || placed_elsewhere ||
+                other.thread_local_storage != (symbol.type == STT_TLS))
+                return false;
+            if (other.external)
+                return symbol.binding != STB_LOCAL || entry.source_file.empty() ||
+                       symbol.other != STV_DEFAULT;
+            return symbol.binding == STB_LOCAL && entry.source_file == base_name(file.unit_names[other.unit]);
+        };
+        const auto is_aliased = [&](const Definition& other) {
+            return kind == Kind::Function || graph.size_of(other.type) == symbol.size;
+        };
+
+        const Definition* definition = at_address(is_namesake);
+        if (definition == nullptr && (name == stem || !placed)) definition = by_name.find(stem, is_unplaced);
+        const std::string_view source_name = definition != nullptr ? name_of(*definition) : name;
+        if (definition == nullptr) definition = at_address(is_aliased);
+        if (definition != nullptr && definition->in_assembly) definition = nullptr;
+        // The graph's own text may move when it gets more names.
+        const size_t start = name.rfind(source_name, source_name == stem ? 0 : std::string_view::npos);
+        symbols.push_back({symbol, name.substr(start, source_name.size()), definition});
+    }
+    return symbols;
+}
+
+}  // namespace symtype

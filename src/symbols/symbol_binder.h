@@ -1,0 +1,48 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "dwarf/reader.h"
+#include "object/symbol_table.h"
+#include "support/hash.h"
+
+namespace symtype {
+
+/// A function or data symbol, and the definition that gives it its type.
+struct TypedSymbol {
+    object::Symbol symbol;
+    /// The symbol's name without its version, and without the suffix of a clone or of a function's static.
+    std::string_view name;
+    const Definition* definition = nullptr;  ///< Null if its type is not known, as for an assembly routine.
+};
+
+/// Pairs a file's symbols with its definitions. The file must outlive the binder.
+///
+/// An address decides where it can, so a static, a weak default or a namesake never lends its type to another
+/// symbol, and an alias gets that of its target. A name decides only for a definition that has no address.
+class SymbolBinder {
+public:
+    explicit SymbolBinder(const object::ElfFile& file);
+
+    /// Whether bind() could use such a definition. Thread-safe.
+    [[nodiscard]] bool wants(const dwarf::Candidate& candidate) const;
+
+    /// Every defined function and data symbol, in the symbol table's order.
+    [[nodiscard]] std::vector<TypedSymbol> bind(const dwarf::FileResult& file, const TypeGraph& graph) const;
+
+private:
+    struct Entry {
+        object::Symbol symbol;
+        std::string_view source_file;  ///< For a local symbol, that of the STT_FILE symbol before it.
+    };
+
+    /// Whether the symbol's address is that of its definition's code or data.
+    [[nodiscard]] bool has_own_address(const object::Symbol& symbol) const;
+
+    const object::ElfFile* file_;
+    std::vector<Entry> entries_;
+    boost::unordered_flat_set<uint64_t> addresses_;
+    boost::unordered_flat_set<std::string_view, TextHash> stems_;
+};
+
+}  // namespace symtype

@@ -1,0 +1,171 @@
+#include "types/dedup/deduplicator.h"
+
+#include <algorithm>
+
+#include "types/dedup/graph_builder.h"
+#include "types/dedup/unit_interner.h"
+
+namespace symtype {
+
+using dedup::GraphBuilder;
+using dedup::Instance;
+using dedup::UnitInstances;
+
+struct Deduplicator::Worker {
+    Unit unit;
+    dedup::UnitInterner interner;
+    std::vector<UnitInstances> done;
+};
+
+namespace {
+
+/// Completes `types` with the nameless types and typedefs that they use. Named definitions are all there.
+void add_used_types(const TypeStore& store, std::vector<TypeId>& types, std::vector<bool>& listed) {
+    std::vector<TypeId> roots = std::exchange(types, {});
+    const auto list = [&](TypeId id) {
+        if (id != TypeId::Void && !listed[index_of(id)]) types.push_back(id);
+        listed[index_of(id)] = true;
+    };
+    const auto list_unless_defined = [&](TypeId id) {
+        const Type& type = store[id];
+        if (!type.is_tagged() || !type.named() || type.has(Flag::Incomplete)) list(id);
+    };
+    std::ranges::for_each(roots, list);
+    for (size_t next = 0; next < types.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+        const Type& type = store[types[next]];
+        list_unless_defined(type.target);
+        for (const Member& member : store.members_of(type)) list_unless_defined(member.type);
+    }
+    for (const TypeId id : types) listed[index_of(id)] = false;
+    std::ranges::sort(types);
+}
+
+}  // namespace
+
+Deduplicator::Deduplicator(Options options)
+    : prepare_(std::move(options.prepare)), workers_(std::max(options.workers, 1U)) {}
+
+Deduplicator::~Deduplicator() = default;
+
+std::optional<NameId> Deduplicator::add_strings(Blob block) {
+    const std::lock_guard lock(blocks_mutex_);
+    const uint64_t first = blocks_.empty() ? 1 : blocks_.back().first_token + blocks_.back().strings.size();
+    if (first + block.size() > Unit::kFirstInterned) return std::nullopt;
+    blocks_.push_back({static_cast<uint32_t>(first), std::move(block)});
+    return NameId{blocks_.back().first_token};
+}
+
+Unit& Deduplicator::begin_unit(unsigned worker) {
+    if (!workers_[worker]) workers_[worker] = std::make_unique<Worker>();
+    workers_[worker]->unit.clear();
+    return workers_[worker]->unit;
+}
+
+void Deduplicator::end_unit(unsigned worker, UnitKey key, const Origin& place) {
+    Worker& state = *workers_[worker];
+    if (prepare_) prepare_(state.unit);
+    state.done.push_back(state.interner.intern(state.unit, place));
+    state.done.back().key = key;
+}
+
+void Deduplicator::discard(Workers workers, const std::function<bool(UnitKey)>& unwanted) {
+    for (const auto& worker : std::span(workers_).subspan(workers.first, workers.count)) {
+        if (worker)
+            std::erase_if(worker->done, [&](const UnitInstances& unit) { return unwanted(unit.key); });
+    }
+}
+
+std::string_view Deduplicator::text_of(NameId token, const Unit& unit) const {
+    if (token == NameId::None || index_of(token) >= Unit::kFirstInterned) return unit.interned_text(token);
+    const Block& block = *(std::ranges::upper_bound(blocks_, index_of(token), {}, &Block::first_token) - 1);
+    return block.strings.string_at(index_of(token) - block.first_token);
+}
+
+/// Interns a worker's shapes again, now by the text of their names.
+void Deduplicator::pool(Worker& worker) {
+    const TypeStore& local = worker.interner.shapes().store();
+    std::vector<TypeId> pooled(local.size());
+    std::vector<Member> members;
+    const auto translate = [&](NameId& name, TypeId& shape) {
+        if (name != NameId::None) name = names_.intern(text_of(name, worker.unit));
+        shape = pooled[index_of(shape)];
+    };
+    for (uint32_t id = 1; id < local.size(); ++id) {
+        Type shape = local.types[id];
+        members.assign(local.members_of(shape).begin(), local.members_of(shape).end());
+        translate(shape.name, shape.target);
+        for (Member& member : members) translate(member.name, member.type);
+        pooled[id] = shapes_.intern(shape, members);
+    }
+    for (UnitInstances& unit : worker.done) {
+        for (Instance& instance : unit.instances) instance.group = index_of(pooled[instance.group]);
+        units_.push_back(std::move(unit));
+    }
+}
+
+void Deduplicator::flush() {
+    for (auto& worker : workers_) {
+        if (worker) pool(*worker);
+        worker.reset();
+    }
+    for (const Block& block : blocks_) block.strings.evict();
+    blocks_.clear();
+}
+
+Deduplicator::Result Deduplicator::finish(const FinishOptions& options) {
+    flush();
+    std::ranges::sort(units_, {}, &UnitInstances::key);
+    std::vector<TypeId> also_ambiguous;
+    for (const auto& [kind, text] : options.defined_elsewhere) {
+        const Type tag{.kind = kind, .name = names_.find(text).value_or(NameId::None)};
+        const TypeId leaf = shapes_.find_leaf(dedup::ShapeTable::leaf_for_name(tag));
+        if (leaf != TypeId::Void) also_ambiguous.push_back(leaf);
+    }
+    const dedup::Partition partition = dedup::partition_instances(shapes_, units_, also_ambiguous);
+
+    Result result;
+    result.graph.names = names_;
+    result.graph.store.types.reserve(shapes_.size());
+    result.graph.store.members.reserve(shapes_.store().members.size());
+    GraphBuilder builder(shapes_, partition, result.graph.store);
+    for (const UnitInstances& unit : units_) {
+        for (const Instance& instance : std::span(unit.instances).first(unit.first_symbol_instance)) {
+            // A class with variants knows less than each of them, so it is wanted only where it is used.
+            if (partition.classes.first_variant(instance.group) == dedup::kForward)
+                builder.add(instance.group);
+        }
+    }
+    result.first_symbol_type = result.graph.size();
+    for (const UnitInstances& unit : units_) {
+        UnitResult& out = result.units.emplace_back();
+        out.key = unit.key;
+        out.symbols.reserve(unit.symbols.size());
+        for (const uint32_t instance : unit.symbols) {
+            const dedup::ClassId group = unit.instances[instance].group;
+            out.symbols.push_back(
+                {shapes_[partition.classes.shape_of(group)].name, builder.add_target_of(group)});
+        }
+    }
+
+    std::vector<bool> listed(options.list_unit_types ? result.graph.size() : 0);
+    for (size_t i = 0; i < units_.size() && options.list_unit_types; ++i) {
+        std::vector<TypeId>& types = result.units[i].types;
+        for (const Instance& instance :
+             std::span(units_[i].instances).first(units_[i].first_symbol_instance)) {
+            types.push_back(builder.find(instance.group));
+        }
+        for (const SymbolType& symbol : result.units[i].symbols) types.push_back(symbol.type);
+        add_used_types(result.graph.store, types, listed);
+    }
+
+    if (partition.classes.size() > shapes_.size()) {  // another call starts from the shapes again
+        for (UnitInstances& unit : units_) {
+            for (Instance& instance : unit.instances) {
+                instance.group = index_of(partition.classes.shape_of(instance.group));
+            }
+        }
+    }
+    return result;
+}
+
+}  // namespace symtype
