@@ -1,0 +1,33 @@
+# Each folder here but `harness` and `fixtures` is one program, FOLDER_tests, made of its *_test.cpp files
+# and the other sources directly in it. Every test is a process of its own, so ctest runs them in parallel.
+find_package(GTest REQUIRED CONFIG)
+find_library(SYMTYPE_LIBBPF bpf REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the library and in compilers: optimising them costs more than it saves.
+add_compile_options(-O0)
+
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+add_library(test_harness STATIC ${harness_sources})
+target_include_directories(test_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_harness PUBLIC symtype_core GTest::gmock GTest::gtest_main ${SYMTYPE_LIBBPF})
+target_precompile_headers(test_harness PRIVATE
+    <algorithm> <filesystem> <functional> <map> <memory> <optional> <random> <set> <span> <string> <vector>
+    <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h> <gtest/gtest.h>)
+target_compile_definitions(test_harness PUBLIC
+    SYMTYPE_PROGRAMS="${PROJECT_BINARY_DIR}/bin" SYMTYPE_SOURCES="${PROJECT_SOURCE_DIR}")
+
+get_directory_property(source_targets DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    file(GLOB_RECURSE nested CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    add_executable(${folder}_tests ${sources} ${nested})
+    target_link_libraries(${folder}_tests PRIVATE test_harness)
+    target_precompile_headers(${folder}_tests REUSE_FROM test_harness)
+    add_dependencies(${folder}_tests ${source_targets})
+    gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+        DISCOVERY_TIMEOUT 60)
+endforeach()
