@@ -4,33 +4,78 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "support/bloom_filter.h"
-#include "support/hash.h"
-
 namespace symtype::btf {
 namespace {
 
-/// Cycles pass only through these, and so they are compared as graphs.
-bool is_graph_root(Record record) { return record.is_composite() || record.kind() == RecordKind::Typedef; }
+/// Cycles pass through these, and so they are compared as graphs.
+bool is_graph_root(Record record) {
+    return record.name() != 0 && (record.is_composite() || record.kind() == RecordKind::Typedef);
+}
 bool is_named_tag(Record record) {
     return record.name() != 0 &&
            (record.is_composite() || record.is_enum() || record.kind() == RecordKind::Fwd);
 }
 
-/// What two records that may match have in common, at a glance. A forward has the key of its definitions.
-uint64_t key_of(Record record) {
-    if (record.name() != 0) return record.name();
-    return uint64_t{record.info()} << 32 | (record.vlen() != 0 ? record.tail()[0] : 0);
+/// Whether two records are equal in all but the types that they refer to.
+bool alike(Record own, Record other) {
+    if (own.name() != other.name() || own.info() != other.info()) return false;
+    const std::span<const uint32_t> own_words = own.words();
+    const uint32_t* other_words = other.words().data();
+    // All the words that differ must be ids, and neither of those void.
+    size_t differences = 0;
+    for (size_t i = 0; i < own_words.size(); ++i) differences += own_words[i] != other_words[i] ? 1U : 0U;
+    own.for_each_id([&](const uint32_t& id) {
+        const uint32_t other_id = other_words[&id - own_words.data()];
+        differences -= (id != other_id) & (id != 0) & (other_id != 0) ? 1U : 0U;
+    });
+    return differences == 0;
 }
 
-uint64_t hash_of(std::span<const uint32_t> words) { return XXH3_64bits(words.data(), words.size_bytes()); }
+/// Finds the base's records that have a given fingerprint.
+class LookalikeIndex {
+public:
+    explicit LookalikeIndex(const File& base) {
+        for (const File* file : base.chain()) {
+            Layer& layer = layers_.emplace_back(Layer{file, std::vector<uint32_t>(size_t{1} << kBits), {}});
+            const std::span<const uint32_t> prints = file->fingerprints();
+            layer.later.resize(prints.size());
+            for (auto i = static_cast<uint32_t>(prints.size()); i > 0; --i) {
+                layer.later[i - 1] = std::exchange(layer.first[prints[i - 1] >> (32 - kBits)], i);
+            }
+        }
+    }
+
+    /// Calls `visit(id)` for each that may match, from the lowest id up.
+    void for_each_like(Record record, auto visit) const {
+        const uint32_t print = fingerprint(record.words());
+        for (const Layer& layer : layers_) {
+            for (uint32_t i = layer.first[print >> (32 - kBits)]; i != 0; i = layer.later[i - 1]) {
+                if (layer.file->fingerprints()[i - 1] == print) visit(layer.file->first_id() + i - 1);
+            }
+        }
+    }
+
+private:
+    static constexpr unsigned kBits = 16;
+
+    /// Chains of one file's records, counted from 1.
+    struct Layer {
+        const File* file;
+        std::vector<uint32_t> first;
+        std::vector<uint32_t> later;
+    };
+    std::vector<Layer> layers_;
+};
 
 /// Finds the greatest set of pairs, a draft's type and a base's, that are alike and have only such pairs as
 /// children. It explores all pairs first, and then lets each failure spread to the pairs that rely on it.
 class PairSolver {
 public:
     PairSolver(const Draft& draft, const File& base)
-        : draft_(draft), base_(base), first_pair_(draft.end_id()) {}
+        : draft_(draft), base_(base), first_pair_(draft.end_id()) {
+        pairs_.reserve(size_t{2} * draft.end_id());
+        uses_.reserve(draft.words().size() / 2);
+    }
 
     struct Pair {
         uint32_t own;
@@ -79,27 +124,15 @@ private:
     bool explore(uint32_t index) {
         const Record own = draft_.record(pairs_[index].own);
         const Record other = base_.record(pairs_[index].other);
-        if (own.name() != other.name()) return false;
-        if (own.name() != 0 && (own.is_forward() || other.is_forward()))
-            return own.tag_kind() == other.tag_kind();
-        if (own.info() != other.info()) return false;
-
-        const std::span<const uint32_t> own_words = own.words();
+        if (own.name() != 0 && (own.is_forward() || other.is_forward())) {
+            return own.name() == other.name() && own.tag_kind() == other.tag_kind();
+        }
+        if (!alike(own, other)) return false;
+        const uint32_t* own_words = own.words().data();
         const uint32_t* other_words = other.words().data();
-        size_t compared = 0;
-        bool alike = true;
-        const auto compare_up_to = [&](size_t end) {
-            for (; compared < end; ++compared) alike &= own_words[compared] == other_words[compared];
-        };
-        own.for_each_id([&](const uint32_t& id) {
-            compare_up_to(static_cast<size_t>(&id - own_words.data()));
-            alike &= (id == 0) == (other_words[compared++] == 0);
-        });
-        compare_up_to(own_words.size());
-        if (!alike) return false;
         own.for_each_id([&](const uint32_t& id) {
             if (id == 0) return;
-            const uint32_t child = pair_for(id, other_words[&id - own_words.data()]);
+            const uint32_t child = pair_for(id, other_words[&id - own_words]);
             uses_.push_back({index, pairs_[child].first_user});
             pairs_[child].first_user = static_cast<uint32_t>(uses_.size() - 1);
         });
@@ -119,7 +152,7 @@ private:
 class Matcher {
 public:
     Matcher(Draft draft, const File& base, const BaseStrings& strings)
-        : draft_(std::move(draft)), base_(base) {
+        : draft_(std::move(draft)), base_(base), index_(base) {
         result_.base_ids.resize(draft_.end_id());
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             draft_.record(id).for_each_name([&](uint32_t& name) { name = strings.offset_of(name); });
@@ -127,7 +160,6 @@ public:
     }
 
     BaseMatch run() && {
-        find_candidates();
         match_graphs();
         match_forwards();
         match_exactly();
@@ -146,28 +178,13 @@ private:
 
     [[nodiscard]] Record own(uint32_t id) const { return draft_.record(id); }
 
-    void find_candidates() {
-        BloomFilter wanted(draft_.end_id());
-        for (uint32_t id = 1; id < draft_.end_id(); ++id) wanted.add(key_of(own(id)));
-        base_.for_each_record([&](uint32_t id, Record record) {
-            if (!wanted.may_have(key_of(record)) || !record.known()) return;
-            if (is_graph_root(record) || is_named_tag(record)) by_key_[key_of(record)].push_back(id);
-            if (!is_graph_root(record)) exact_candidates_.push_back(id);
-        });
-    }
-
-    [[nodiscard]] std::span<const uint32_t> candidates_for(Record record) const {
-        const auto found = by_key_.find(key_of(record));
-        if (found == by_key_.end()) return {};
-        return {found->second.data(), found->second.size()};
-    }
-
     [[nodiscard]] Ids definitions_for(Record tag) const {
         Ids definitions;
-        for (const uint32_t id : candidates_for(tag)) {
+        index_.for_each_like(tag, [&](uint32_t id) {
             const Record other = base_.record(id);
-            if (!other.is_forward() && other.tag_kind() == tag.tag_kind()) definitions.push_back(id);
-        }
+            if (other.name() == tag.name() && !other.is_forward() && other.tag_kind() == tag.tag_kind())
+                definitions.push_back(id);
+        });
         return definitions;
     }
 
@@ -176,16 +193,13 @@ private:
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             const Record record = own(id);
             if (!is_graph_root(record)) continue;
-            for (const uint32_t other : candidates_for(record)) {
-                const Record candidate = base_.record(other);
-                if (candidate.info() != record.info()) continue;
-                if (record.is_composite() && candidate.size() != record.size()) continue;
-                solver.propose(id, other);
-            }
+            index_.for_each_like(record, [&](uint32_t other) {
+                if (alike(record, base_.record(other))) solver.propose(id, other);
+            });
         }
         for (const PairSolver::Pair& pair : solver.solve()) {
-            if (pair.failed || !is_graph_root(own(pair.own)) || base_.record(pair.other).is_forward())
-                continue;
+            if (pair.failed || base_.record(pair.other).is_forward()) continue;
+            if (!own(pair.own).is_composite() && own(pair.own).kind() != RecordKind::Typedef) continue;
             uint32_t& match = result_.base_ids[pair.own];
             if (match == 0 || pair.other < match) match = pair.other;
         }
@@ -211,14 +225,6 @@ private:
     }
 
     void match_exactly() {
-        IdIndex index(exact_candidates_.size());
-        for (const uint32_t id : exact_candidates_) {
-            const std::span<const uint32_t> words = base_.record(id).words();
-            index.intern(
-                hash_of(words),
-                [&](uint32_t other) { return std::ranges::equal(base_.record(other).words(), words); },
-                [&] { return id; });
-        }
         std::vector<uint32_t> words;
         const auto match = [&](uint32_t id) {
             words.assign(own(id).words().begin(), own(id).words().end());
@@ -228,8 +234,9 @@ private:
                 child = result_.base_ids[child];
             });
             if (!possible) return;
-            result_.base_ids[id] = index.find(hash_of(words), [&](uint32_t other) {
-                return std::ranges::equal(base_.record(other).words(), words);
+            index_.for_each_like(Record(words.data()), [&](uint32_t other) {
+                if (result_.base_ids[id] == 0 && std::ranges::equal(base_.record(other).words(), words))
+                    result_.base_ids[id] = other;
             });
         };
 
@@ -259,8 +266,7 @@ private:
 
     Draft draft_;  ///< A copy, whose names are the base's string offsets.
     const File& base_;
-    boost::unordered_flat_map<uint64_t, Ids> by_key_;
-    std::vector<uint32_t> exact_candidates_;
+    LookalikeIndex index_;
     BaseMatch result_;
 };
 

@@ -92,7 +92,7 @@ File::File(Blob blob, std::shared_ptr<const File> base) : blob_(std::move(blob))
     index_records(static_cast<uint64_t>(header.types.data() - blob_.data()));
 }
 
-void File::index_records(uint64_t types_offset) {
+[[gnu::flatten]] void File::index_records(uint64_t types_offset) {
     // By kind, the words of a record without elements and of each element. Zero if they are not known.
     struct Lengths {
         uint8_t fixed = 0;
@@ -108,24 +108,43 @@ void File::index_records(uint64_t types_offset) {
                              static_cast<uint8_t>(layout_[kind * 4 + 1] / 4)};
         }
     }
-    starts_.reserve(words_.size() / kCommonWords);
-    for (size_t at = 0; at < words_.size();) {
-        const Record record(&words_[at]);  // the blob's slack covers one that is cut short
-        const Lengths length = lengths[static_cast<size_t>(record.kind())];
-        const size_t next = at + length.fixed + size_t{length.element} * record.vlen();
-        if (length.fixed == 0 || next > words_.size()) [[unlikely]] {
-            const std::string place = origin().describe(types_offset + at * 4);
-            if (length.fixed != 0 || at + kCommonWords > words_.size()) {
-                fail(place, "truncated or corrupt: type {} passes the end of the BTF types", end_id());
+    const std::span<const uint32_t> words = words_;
+    starts_.reserve(words.size() / 6);  // about the length of a kernel's average record
+    fingerprints_.reserve(words.size() / 6);
+    // A stretch at a time, so that its words are in the cache and its results need no test for room.
+    constexpr size_t kStretch = 4096;
+    std::array<uint32_t, kStretch / kCommonWords + 1>
+        ends;                                        // NOLINT(*-member-init): written before it is read
+    std::array<uint32_t, ends.size()> fingerprints;  // NOLINT(*-member-init)
+    for (size_t at = 0; at < words.size();) {
+        const size_t end = std::min(at + kStretch, words.size());
+        warm_cache({reinterpret_cast<const uint8_t*>(&words[at]), (end - at) * 4});
+        size_t count = 0;
+        for (; at < end; ++count) {
+            const Record record(&words[at]);  // the blob's slack covers one that is cut short
+            const Lengths length = lengths[static_cast<size_t>(record.kind())];
+            const size_t size = length.fixed + size_t{length.element} * record.vlen();
+            if (length.fixed == 0 || size > words.size() - at) [[unlikely]] {
+                const bool cut_short = length.fixed != 0 || at + kCommonWords > words.size();
+                reject_record(types_offset + at * 4, end_id() + static_cast<uint32_t>(count),
+                              cut_short ? std::nullopt : std::optional(record.kind()));
             }
-            fail(place, "type {} is of the unknown kind {}, and {}", end_id(),
-                 static_cast<unsigned>(record.kind()),
-                 layout_.empty() ? "there is no layout section to give its length"
-                                 : "the layout section gives no usable length for it");
+            fingerprints[count] = fingerprint(words.subspan(at, size));
+            at += size;
+            ends[count] = static_cast<uint32_t>(at);
         }
-        starts_.push_back(static_cast<uint32_t>(at));
-        at = next;
+        starts_.insert(starts_.end(), ends.data(), ends.data() + count);
+        fingerprints_.insert(fingerprints_.end(), fingerprints.data(), fingerprints.data() + count);
     }
+}
+
+/// For a record that is cut short, or else of the unknown `kind`.
+void File::reject_record(uint64_t offset, uint32_t id, std::optional<RecordKind> kind) const {
+    const std::string place = origin().describe(offset);
+    if (!kind) fail(place, "truncated or corrupt: type {} passes the end of the BTF types", id);
+    fail(place, "type {} is of the unknown kind {}, and {}", id, static_cast<unsigned>(*kind),
+         layout_.empty() ? "there is no layout section to give its length"
+                         : "the layout section gives no usable length for it");
 }
 
 Record File::inherited_record(uint32_t id) const {

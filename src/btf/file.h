@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "btf/format.h"
@@ -35,10 +36,10 @@ public:
 
     /// The first id that is not the base's, and one more than the last.
     [[nodiscard]] uint32_t first_id() const { return first_id_; }
-    [[nodiscard]] uint32_t end_id() const { return first_id_ + static_cast<uint32_t>(starts_.size()); }
+    [[nodiscard]] uint32_t end_id() const { return first_id_ + static_cast<uint32_t>(starts_.size() - 1); }
     /// Of this file or a base. Id 0 is an empty record of RecordKind::Void. Throws if there is no such id.
     [[nodiscard]] Record record(uint32_t id) const {
-        if (id - first_id_ < starts_.size()) [[likely]]
+        if (id - first_id_ < starts_.size() - 1) [[likely]]
             return Record(words_.data() + starts_[id - first_id_]);
         return inherited_record(id);
     }
@@ -47,9 +48,13 @@ public:
     void for_each_record(auto visit) const {
         for (const File* file : chain()) {
             uint32_t id = file->first_id_;
-            for (const uint32_t start : file->starts_) visit(id++, Record(file->words_.data() + start));
+            for (const uint32_t start : std::span(file->starts_).first(file->starts_.size() - 1))
+                visit(id++, Record(file->words_.data() + start));
         }
     }
+    /// The fingerprint() of each of this file's own records. They come almost free with finding the records,
+    /// where a second pass over a kernel's would take as long as the first.
+    [[nodiscard]] std::span<const uint32_t> fingerprints() const { return fingerprints_; }
 
     /// The first offset that is not the base's, and one more than the last.
     [[nodiscard]] uint32_t first_string() const { return first_string_; }
@@ -73,6 +78,8 @@ public:
 
 private:
     void index_records(uint64_t types_offset);
+    [[noreturn, gnu::noinline]] void reject_record(uint64_t offset, uint32_t id,
+                                                   std::optional<RecordKind> kind) const;
     [[nodiscard]] Record inherited_record(uint32_t id) const;
 
     Blob blob_;
@@ -83,7 +90,8 @@ private:
 
     Blob converted_;  ///< The records, if the stored ones are of the other byte order or not aligned.
     std::span<const uint32_t> words_;
-    std::vector<uint32_t> starts_;
+    std::vector<uint32_t> starts_{0};  ///< Of each record in words_, and then their end.
+    std::vector<uint32_t> fingerprints_;
     std::string_view strings_;
     Bytes layout_;
     uint32_t first_id_ = 1;

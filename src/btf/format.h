@@ -4,6 +4,7 @@
 // has a fixed part and `vlen` elements.
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -153,6 +154,16 @@ public:
 private:
     Word* words_;
 };
+
+/// A hash that equal records share. A named record goes by its name alone, so that a forward has that of its
+/// definitions. Another goes by a few of its words, without a branch.
+constexpr uint32_t fingerprint(std::span<const uint32_t> words) {
+    const size_t last = words.size() - 1;
+    const uint32_t content = words[1] + std::rotl(words[2], 7) + std::rotl(words[last], 13) +
+                             std::rotl(words[last - 1], 19) + std::rotl(words[last / 2 + 1], 25) +
+                             std::rotl(words[last / 2], 3);
+    return (words[0] + (content & -static_cast<uint32_t>(words[0] == 0))) * 0x9e3779b1U;
+}
 
 using Record = BasicRecord<const uint32_t>;
 using MutableRecord = BasicRecord<uint32_t>;

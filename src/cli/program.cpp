@@ -2,24 +2,38 @@
 
 #include <csignal>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
+#include "support/bytes.h"
 #include "support/error.h"
 
 namespace symtype::cli {
 namespace {
 
-/// Our programs live for milliseconds, and fresh pages cost them more than anything else that malloc does.
-void keep_freed_memory() {
-    constexpr int kLargeBlock = 32 << 20;
-    mallopt(M_MMAP_THRESHOLD, kLargeBlock);
-    mallopt(M_TRIM_THRESHOLD, 4 * kLargeBlock);
-    mallopt(M_TOP_PAD, kLargeBlock / 8);
+/// Our programs live for milliseconds, and page faults would take a fifth of that. So all blocks come from
+/// one heap that never shrinks, and that the kernel may back with huge pages.
+void prepare_heap() {
+    constexpr size_t kHugePage = size_t{2} << 20;
+    constexpr size_t kExpectedSize = size_t{12} << 20;
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    rlimit address_space{};
+    if (getrlimit(RLIMIT_AS, &address_space) != 0 || address_space.rlim_cur != RLIM_INFINITY) return;
+    void* heap = std::malloc(kExpectedSize);
+    if (heap == nullptr) return;
+    const auto address = reinterpret_cast<uintptr_t>(heap);
+    const size_t before_huge_page = align_up(address, kHugePage) - address;
+    madvise(static_cast<char*>(heap) + before_huge_page, kExpectedSize - kHugePage, MADV_HUGEPAGE);
+    // Keep the small pages ahead of the first huge one out of use, by leaving them allocated.
+    [[maybe_unused]] static void* const volatile kSkipped = std::realloc(heap, before_huge_page + 1);
 }
 
 }  // namespace
 
 int run_program(std::string_view name, int failure_status, const std::function<int()>& body) {
-    keep_freed_memory();
+    prepare_heap();
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // so that a size limit is an error like a full disk
     std::string message;
     try {

@@ -188,9 +188,10 @@ uint8_t field_for(Role role, uint64_t attribute) {
 }
 
 /// Lets the scanner pass over variables in registers, and take its shortest path for plain members.
-Role narrow_role(Role role, const Die& fields) {
+Role narrow_role(Role role, bool has_children, const Die& fields) {
     if (role == Role::Member) {
-        const bool plain = (fields.is_constant(Field::Location) || !fields.has(Field::Location)) &&
+        const bool plain = !has_children &&
+                           (fields.is_constant(Field::Location) || !fields.has(Field::Location)) &&
                            !fields.has(Field::BitSize) && !fields.has(Field::DataBitOffset) &&
                            !fields.has(Field::Declaration) && !fields.has(Field::Annotation);
         return plain ? Role::Member : Role::UnusualMember;
@@ -297,7 +298,7 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     return {};
 }
 
-void AbbreviationTable::load(const UnitHeader& unit) {
+[[gnu::flatten]] void AbbreviationTable::load(const UnitHeader& unit) {
     if (file_ == unit.file && offset_ == unit.abbrev_offset && encoding_ == unit.encoding) return;
     if (encoding_ != unit.encoding) {
         encoding_ = unit.encoding;
@@ -305,7 +306,7 @@ void AbbreviationTable::load(const UnitHeader& unit) {
     }
     file_ = nullptr;
     by_code_.clear();
-    plans_.clear();
+    plans_.resize(1);  // for codes that are not defined
     steps_.clear();
     Cursor cursor(unit.file->section(SectionId::Abbrev), encoding_.order, unit.abbrev_offset);
     for (uint64_t code = cursor.uleb(); code != 0; code = cursor.done() ? 0 : cursor.uleb()) {
@@ -316,60 +317,59 @@ void AbbreviationTable::load(const UnitHeader& unit) {
     offset_ = unit.abbrev_offset;
 }
 
+void AbbreviationTable::for_each_attribute(Cursor& cursor, Role role, auto visit) const {
+    while (true) {
+        const uint64_t attribute = cursor.uleb();
+        const uint64_t form = cursor.uleb();
+        if ((attribute | form) == 0) return;
+        const FormInfo info = form < forms_.size() ? forms_[form] : describe_form(form, encoding_);
+        if (info.read == Read::Invalid) cursor.fail("unknown attribute form {:#x}", form + 0);
+        uint64_t constant = info.read == Read::Constant ? 1 : 0;
+        if (form == static_cast<uint64_t>(Form::ImplicitConst))
+            constant = static_cast<uint64_t>(cursor.sleb());
+        visit(field_for(role, attribute), info, constant);
+    }
+}
+
 void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
     constexpr uint64_t kMaxFixedSize = 0x7000;
     Plan& plan = plans_.emplace_back();
     plan.tag = Tag{static_cast<uint16_t>(std::min<uint64_t>(cursor.uleb(), UINT16_MAX))};
-    plan.first_step = static_cast<uint32_t>(steps_.size());
     const bool has_children = cursor.u8() != 0;
     const Role role = role_of(plan.tag);
 
-    uint64_t size = 0;     // so far, while all is fixed
-    uint32_t skipped = 0;  // since the last step
+    const Cursor attributes = cursor;
+    const bool big_endian = encoding_.order == ByteOrder::Big;
+    uint64_t size = 0;
     bool fixed = true;
-    while (true) {
-        const uint64_t attribute = cursor.uleb();
-        const uint64_t form = cursor.uleb();
-        if (attribute == 0 && form == 0) break;
-        const FormInfo info = form < forms_.size() ? forms_[form] : describe_form(form, encoding_);
-        if (info.read == Read::Invalid) cursor.fail("unknown attribute form {:#x}", form + 0);
-        uint64_t constant = 0;
-        if (info.read == Read::Constant) {
-            constant = info.value_class == ValueClass::Signed ? static_cast<uint64_t>(cursor.sleb()) : 1;
-        }
-        const uint8_t field = field_for(role, attribute);
-        const bool in_place = info.read == Read::Fixed || info.read == Read::Constant;
-        if (field == kUnwanted && in_place) {
-            skipped += info.width;
-        } else {
-            steps_.push_back({std::exchange(skipped, 0), info.read, info.width, field, constant});
-            fixed = fixed && in_place && constant <= UINT32_MAX;
-        }
-        if (field != kUnwanted) {
-            const uint64_t word =
-                encoding_.order == ByteOrder::Big && info.width != 0 ? size + info.width - 8 : size;
-            plan.slots[field] = {static_cast<int16_t>(word), info.width, info.value_class,
-                                 static_cast<uint32_t>(constant)};
-        }
+    for_each_attribute(cursor, role, [&](uint8_t field, FormInfo info, uint64_t constant) {
+        const uint64_t word = big_endian && info.width != 0 ? size + info.width - 8 : size;
+        plan.slots[field] = {static_cast<int16_t>(word), info.width, info.value_class,
+                             static_cast<uint32_t>(constant)};
+        fixed &= info.in_place() & ((constant <= UINT32_MAX) | (field == kUnwanted));
         size += info.width;
-    }
-    fixed = fixed && size < kMaxFixedSize;
-    if (fixed) {
-        steps_.resize(plan.first_step);
-    } else {
-        plan.step_count = static_cast<uint32_t>(steps_.size() - plan.first_step);
-        plan.tail = skipped;
-        for (const Step& step : std::span(steps_).last(plan.step_count)) {
-            if (step.field == kUnwanted) continue;
-            Slot& slot = plan.slots[step.field];
-            slot = {static_cast<int16_t>(step.field * sizeof(uint64_t)), sizeof(uint64_t), slot.value_class,
-                    0};
-        }
-    }
+    });
+    fixed &= size < kMaxFixedSize;
+    if (!fixed) compile_steps(plan, role, attributes);
+
     if (code >= by_code_.size()) by_code_.resize(code + 64);
     by_code_[code] = {fixed ? static_cast<uint16_t>(size) : Abbreviation::kVariableSize,
-                      narrow_role(role, {plan.slots.data(), nullptr, encoding_.order}), has_children,
-                      static_cast<uint32_t>(plans_.size() - 1)};
+                      narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order}),
+                      has_children, static_cast<uint32_t>(plans_.size() - 1)};
+}
+
+void AbbreviationTable::compile_steps(Plan& plan, Role role, Cursor attributes) {
+    plan.first_step = static_cast<uint32_t>(steps_.size());
+    for_each_attribute(attributes, role, [&](uint8_t field, FormInfo info, uint64_t constant) {
+        if (field == kUnwanted && info.in_place()) {
+            plan.tail += info.width;
+            return;
+        }
+        steps_.emplace_back() = {std::exchange(plan.tail, 0), info.read, info.width, field, constant};
+        plan.slots[field] = {static_cast<int16_t>(field * sizeof(uint64_t)), sizeof(uint64_t),
+                             info.value_class, 0};
+    });
+    plan.step_count = static_cast<uint32_t>(steps_.size() - plan.first_step);
 }
 
 [[gnu::always_inline]] inline uint64_t AbbreviationTable::read_value(const Step& step, Cursor& cursor,
@@ -400,8 +400,10 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
     }
 }
 
-Die AbbreviationTable::decode(Abbreviation abbreviation, const uint8_t*& at, const UnitHeader& unit,
-                              DieBuffer& buffer) const {
+[[gnu::flatten]] AbbreviationTable::Decoded AbbreviationTable::decode(Abbreviation abbreviation,
+                                                                      const uint8_t* at,
+                                                                      const UnitHeader& unit,
+                                                                      DieBuffer& buffer) const {
     const Plan& plan = plans_[abbreviation.plan];
     const uint8_t* const unit_start = unit.data();
     Cursor cursor(*unit.section, encoding_.order, Bytes(at, unit_start + unit.size));
@@ -414,13 +416,12 @@ Die AbbreviationTable::decode(Abbreviation abbreviation, const uint8_t*& at, con
             step = {0, implicit ? Read::Sleb : info.read, info.width, step.field, 1};
             if (slots != buffer.slots.data()) buffer.slots = plan.slots;
             slots = buffer.slots.data();
-            if (step.field != kUnwanted) buffer.slots[step.field].value_class = info.value_class;
+            buffer.slots[step.field].value_class = info.value_class;
         }
         buffer.values[step.field] = reorder(read_value(step, cursor, unit_start), encoding_.order);
     }
     cursor.skip(plan.tail);
-    at = cursor.position();
-    return {slots, reinterpret_cast<const uint8_t*>(buffer.values.data()), encoding_.order};
+    return {slots, cursor.position()};
 }
 
 }  // namespace symtype::dwarf

@@ -53,30 +53,29 @@ public:
     /// Compiles the unit's table, unless it is the one that is already here.
     void load(const UnitHeader& unit);
 
-    /// Of Role::Undefined if there is none.
-    [[nodiscard]] Abbreviation find(uint64_t code) const {
-        return code < by_code_.size() ? by_code_[code] : Abbreviation{};
-    }
+    class Lookup;
+    /// A handle that fits in registers.
+    [[nodiscard]] Lookup lookup(ByteOrder order) const;
     [[nodiscard]] Tag tag(Abbreviation abbreviation) const { return plans_[abbreviation.plan].tag; }
 
-    /// The entry of fixed size whose attributes start at `at`.
-    [[nodiscard]] Die view(Abbreviation abbreviation, const uint8_t* at) const {
-        return {plans_[abbreviation.plan].slots.data(), at, encoding_.order};
-    }
-    /// Decodes an entry of variable size, and moves `at` past it.
-    Die decode(Abbreviation abbreviation, const uint8_t*& at, const UnitHeader& unit,
-               DieBuffer& buffer) const;
+    struct Decoded {
+        const Slot* slots;  ///< Of the buffer.
+        const uint8_t* next;
+    };
+    /// Decodes the entry of variable size whose attributes start at `at`.
+    Decoded decode(Abbreviation abbreviation, const uint8_t* at, const UnitHeader& unit,
+                   DieBuffer& buffer) const;
 
 private:
     enum class Read : uint8_t {
         Fixed,
+        Constant,
         Uleb,
         Sleb,
         Text,
         SizedBlock,
         UlebBlock,
         Data16,
-        Constant,
         Indirect,
         Invalid
     };
@@ -85,6 +84,8 @@ private:
         Read read = Read::Invalid;
         uint8_t width = 0;
         ValueClass value_class = ValueClass::Absent;
+
+        [[nodiscard]] bool in_place() const { return read <= Read::Constant; }
     };
 
     /// Skips some bytes, and then reads one attribute.
@@ -107,7 +108,10 @@ private:
     static constexpr size_t kStandardForms = static_cast<size_t>(Form::Addrx4) + 1;
 
     [[nodiscard]] static FormInfo describe_form(uint64_t form, Encoding encoding);
+    /// Calls `visit(field, form, constant)` for each attribute of one abbreviation.
+    void for_each_attribute(Cursor& cursor, Role role, auto visit) const;
     void compile(uint64_t code, Cursor& cursor);
+    void compile_steps(Plan& plan, Role role, Cursor attributes);
     static uint64_t read_value(const Step& step, Cursor& cursor, const uint8_t* unit_start);
 
     const DebugFile* file_ = nullptr;
@@ -119,5 +123,27 @@ private:
     std::vector<Plan> plans_;
     std::vector<Step> steps_;
 };
+
+class AbbreviationTable::Lookup {
+public:
+    Lookup(const AbbreviationTable& table, ByteOrder order)
+        : by_code_(table.by_code_), plans_(table.plans_.data()), order_(order) {}
+
+    /// Of Role::Undefined if there is none.
+    [[nodiscard]] Abbreviation find(uint64_t code) const {
+        return code < by_code_.size() ? by_code_[code] : Abbreviation{};
+    }
+    /// The entry of fixed size whose attributes start at `at`.
+    [[nodiscard]] Die view(Abbreviation abbreviation, const uint8_t* at) const {
+        return {plans_[abbreviation.plan].slots.data(), at, order_};
+    }
+
+private:
+    std::span<const Abbreviation> by_code_;
+    const Plan* plans_;
+    ByteOrder order_;
+};
+
+inline AbbreviationTable::Lookup AbbreviationTable::lookup(ByteOrder order) const { return {*this, order}; }
 
 }  // namespace symtype::dwarf

@@ -11,7 +11,8 @@ constexpr unsigned kMaxOrigins = 100;
 
 /// What an entry says, together with the entries that it completes or is a copy of.
 struct Facts {
-    std::string_view name;
+    const UnitReader* name_reader = nullptr;  ///< Of the unit that `name` is from.
+    Value name;
     std::string_view linkage_name;
     Position type = 0;
     Position origin = 0;  ///< The first step.
@@ -19,12 +20,15 @@ struct Facts {
     Position source = 0;
     bool external = false;
     bool artificial = false;
+
+    [[nodiscard]] std::string_view name_text() const { return name_reader->text(name); }
 };
 
 class DefinitionReader {
 public:
-    DefinitionReader(UnitGroup& group, const Scan& scan, const Options& options, Unit& unit)
-        : group_(group), scan_(scan), options_(options), unit_(unit) {}
+    DefinitionReader(UnitGroup& group, const Scan& scan, StringTokens tokens, const Options& options,
+                     UnwantedNames& unwanted, Unit& unit)
+        : group_(group), scan_(scan), tokens_(tokens), options_(options), unwanted_(unwanted), unit_(unit) {}
 
     std::vector<Definition> run(Position own_end) {
         unit_.first_symbol_node = unit_.store.size();
@@ -60,7 +64,10 @@ private:
         Facts facts;
         const UnitGroup::Part* part = &group_.part_at(position);
         for (unsigned steps = 0;; ++steps) {
-            if (facts.name.empty()) facts.name = part->reader.text(die, Field::Name);
+            if (!facts.name.present()) {
+                facts.name = die.value(Field::Name);
+                facts.name_reader = &part->reader;
+            }
             if (facts.linkage_name.empty() && die.has(Field::LinkageName)) {
                 facts.linkage_name = part->reader.text(die, Field::LinkageName);
             }
@@ -77,6 +84,18 @@ private:
             part = &group_.part_at(position);
             die = die_at(*part, position, origin_buffer_);
         }
+    }
+
+    NameId token_of(const Facts& facts) { return NameReader(*facts.name_reader, tokens_, unit_)(facts.name); }
+
+    bool wants_function(const Facts& facts, std::optional<uint64_t> address) {
+        const bool repeats =
+            tokens_.size != 0 && !address && facts.name.present() && facts.linkage_name.empty();
+        if (repeats && unwanted_.contains(token_of(facts))) return false;
+        const bool wanted =
+            options_.wants_definition({Kind::Function, facts.name_text(), facts.linkage_name, address});
+        if (repeats && !wanted) unwanted_.insert(token_of(facts));
+        return wanted;
     }
 
     [[nodiscard]] const Scan::Subprogram* subprogram_at(Position position) const {
@@ -101,8 +120,7 @@ private:
         const Facts facts = gather(function.position, die);
         std::optional<uint64_t> address = part.reader.address(die, Field::LowPc);
         if (!address && options_.scattered_addresses) address = first_range_start(part.reader, die);
-        if (!options_.wants_definition({Kind::Function, facts.name, facts.linkage_name, address}))
-            return std::nullopt;
+        if (!wants_function(facts, address)) return std::nullopt;
 
         const Scan::Subprogram* source =
             facts.source == function.position ? &function : subprogram_at(facts.source);
@@ -110,7 +128,7 @@ private:
         parameters_.clear();
         parameter_sources_.clear();
         for_each_parameter(*source, [&](const UnitReader&, const Die&, const Facts& parameter) {
-            parameters_.push_back({unit_.name(parameter.name), scan_.node_at(group_, parameter.type)});
+            parameters_.push_back({token_of(parameter), scan_.node_at(group_, parameter.type)});
             parameter_sources_.push_back(parameter.source);
         });
         Type prototype{.kind = Kind::Prototype, .target = scan_.node_at(group_, facts.type)};
@@ -144,9 +162,10 @@ private:
         const Facts facts = gather(variable.position, die);
         const StaticLocation location = static_location(part.reader, die).value_or(StaticLocation{});
         const auto address = location.thread_local_storage ? std::nullopt : std::optional(location.address);
-        if (facts.name.empty() && facts.linkage_name.empty()) return;  // a string literal
+        const std::string_view name = facts.name_text();
+        if (name.empty() && facts.linkage_name.empty()) return;  // a string literal
         if (!options_.wants_definition(
-                {Kind::Variable, facts.name, facts.linkage_name, address, variable.in_function}))
+                {Kind::Variable, name, facts.linkage_name, address, variable.in_function}))
             return;
 
         Definition& definition = add(Kind::Variable, part, facts, scan_.node_at(group_, facts.type), address);
@@ -157,8 +176,8 @@ private:
 
     Definition& add(Kind kind, const UnitGroup::Part& part, const Facts& facts, TypeId type,
                     std::optional<uint64_t> address) {
-        const std::string_view name = facts.name.empty() ? facts.linkage_name : facts.name;
-        unit_.symbols.push_back(unit_.store.add({.kind = kind, .name = unit_.name(name), .target = type}));
+        const NameId name = facts.name.present() ? token_of(facts) : unit_.name(facts.linkage_name);
+        unit_.symbols.push_back(unit_.store.add({.kind = kind, .name = name, .target = type}));
         Definition& definition = definitions_.emplace_back();
         definition.kind = kind;
         definition.unit = part.index;
@@ -168,8 +187,9 @@ private:
         definition.artificial = facts.artificial;
         definition.in_assembly = part.reader.language() == Language::Assembly;
         definition.from_clang = part.reader.from_clang();
-        if (!facts.linkage_name.empty() && facts.linkage_name != name)
+        if (!facts.linkage_name.empty() && facts.name.present() && facts.linkage_name != facts.name_text()) {
             extras_of(definition).linkage_name = facts.linkage_name;
+        }
         return definition;
     }
 
@@ -191,7 +211,9 @@ private:
 
     UnitGroup& group_;
     const Scan& scan_;
+    StringTokens tokens_;
     const Options& options_;
+    UnwantedNames& unwanted_;
     Unit& unit_;
     std::vector<Definition> definitions_;
 
@@ -205,10 +227,11 @@ private:
 }  // namespace
 
 std::vector<Definition> read_definitions(UnitGroup& group, size_t own_parts, const Scan& scan,
-                                         const Options& options, Unit& unit) {
+                                         StringTokens tokens, const Options& options, UnwantedNames& unwanted,
+                                         Unit& unit) {
     if (!options.wants_definition) return {};
     const Position own_end = own_parts < group.size() ? group[own_parts].base : group.end();
-    return DefinitionReader(group, scan, options, unit).run(own_end);
+    return DefinitionReader(group, scan, tokens, options, unwanted, unit).run(own_end);
 }
 
 }  // namespace symtype::dwarf

@@ -85,7 +85,16 @@ struct Slot {
     uint32_t constant = 0;
 };
 
-using Slots = std::array<Slot, kFieldCount>;
+/// The last takes the attributes that nobody wants.
+using Slots = std::array<Slot, kFieldCount + 1>;
+
+/// One attribute, taken out of its entry.
+struct Value {
+    uint64_t number = 0;
+    ValueClass value_class = ValueClass::Absent;
+
+    [[nodiscard]] bool present() const { return value_class != ValueClass::Absent; }
+};
 
 /// A debugging information entry. It borrows from its unit, or from the DieBuffer that it was decoded into.
 struct Die {
@@ -100,6 +109,7 @@ struct Die {
         return class_of(field) == ValueClass::Unsigned || class_of(field) == ValueClass::Signed;
     }
 
+    [[nodiscard]] Value value(Field field) const { return {(*this)[field], class_of(field)}; }
     [[nodiscard]] uint64_t operator[](Field field) const {
         static constexpr std::array<uint64_t, 9> kMasks = {
             0,           0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
@@ -111,8 +121,10 @@ struct Die {
 
 /// Room to decode an entry whose attributes vary in length.
 struct DieBuffer {
-    std::array<uint64_t, kFieldCount + 1> values{};  ///< The last takes those that nobody wants.
+    std::array<uint64_t, kFieldCount + 1> values{};
     Slots slots;  ///< For DW_FORM_indirect, whose class only the entry knows.
+
+    [[nodiscard]] const uint8_t* data() const { return reinterpret_cast<const uint8_t*>(values.data()); }
 };
 
 }  // namespace symtype::dwarf

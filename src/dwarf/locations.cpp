@@ -296,12 +296,12 @@ ParameterPlace parameter_place(const UnitReader& unit, const Die& parameter) {
     ParameterPlace place{.has_location = true};
     if (!expression) return place;
     std::optional<uint8_t> reg = plain_register(*expression);
-    if (!reg) {
-        reg = first_piece_register(*expression, unit.encoding());
-        place.in_pieces = reg.has_value();
-    }
-    for (; !reg && expression; expression = list ? list->next() : std::nullopt)
+    std::optional<uint8_t> piece_reg;
+    for (; !reg && expression; expression = list ? list->next() : std::nullopt) {
+        if (!piece_reg) piece_reg = first_piece_register(*expression, unit.encoding());
         reg = entry_value_register(*expression);
+    }
+    place.piece_reg = piece_reg.value_or(ParameterPlace::kNoRegister);
     place.reg = reg.value_or(ParameterPlace::kNoRegister);
     return place;
 }

@@ -38,6 +38,7 @@ private:
         explicit State(const UnitDirectory& directory) : group(directory) {}
         UnitGroup group;
         Scan scan;
+        UnwantedNames unwanted;
     };
 
     struct Outcome {
@@ -59,7 +60,7 @@ private:
         }
         if (file->has_merged_strings()) {
             if (const auto first = deduplicator_.add_strings(file->section(SectionId::Str))) {
-                tokens_ = {file.get(), index_of(*first)};
+                tokens_ = {file.get(), index_of(*first), file->section(SectionId::Str).size()};
             }
         }
         std::vector<uint32_t> units(range.end - range.first);
@@ -84,22 +85,38 @@ private:
                 outcome.split_link = std::make_unique<SplitLink>(*reader.split_link());
             } else if (!options_.wants_language || options_.wants_language(reader.language())) {
                 outcome.wanted = true;
+                warm_strings(reader);
                 read_group(worker, outcome);
             }
             finished_with(reader.header());
         });
     }
 
+    /// An object file's units each have strings of their own, which they use in no order.
+    void warm_strings(const UnitReader& reader) const {
+        constexpr size_t kMostToWarm = 512 << 10;
+        const UnitHeader& unit = reader.header();
+        if (tokens_.size != 0) return;
+        // Their share of the strings is about as their share of the entries.
+        const Bytes strings = unit.file->section(SectionId::Str).bytes();
+        const double share = static_cast<double>(strings.size()) / static_cast<double>(unit.section->size());
+        const Bytes rest = strings.subspan(
+            std::min(static_cast<size_t>(static_cast<double>(unit.offset) * share), strings.size()));
+        if (share < 2)
+            warm_cache(
+                rest.first(std::min({static_cast<size_t>(unit.size * share), rest.size(), kMostToWarm})));
+    }
+
     /// Reads the worker's group, unless it lacks a unit.
     void read_group(unsigned worker, Outcome& outcome) {
-        auto& [group, scan] = state_of(worker);
+        auto& [group, scan, unwanted] = state_of(worker);
         const size_t own_parts = group.size();
         Unit& unit = deduplicator_.begin_unit(workers_.first + worker);
         scan_group(group, tokens_, unit, scan);
         outcome.needs = group.missing();
         if (!outcome.needs.empty()) return;
         link_types(group, unit, scan);
-        outcome.definitions = read_definitions(group, own_parts, scan, options_, unit);
+        outcome.definitions = read_definitions(group, own_parts, scan, tokens_, options_, unwanted, unit);
         deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
     }
 

@@ -6,6 +6,8 @@ namespace symtype::dwarf {
 namespace {
 
 constexpr size_t kMaxScopeDepth = 1000;
+/// How much is fetched into the cache at a time.
+constexpr ptrdiff_t kStretch = 16 << 10;
 
 /// An entry whose children are being read.
 struct Level {
@@ -32,14 +34,22 @@ public:
           name_of_(part.reader, tokens, unit),
           scoped_(has_scopes(part.reader.language())) {}
 
-    void run() {
+    /// The byte order is a constant here, since every field that is read would otherwise test it.
+    template <ByteOrder Order>
+    [[gnu::flatten]] void run() {
         const UnitHeader& header = reader_.header();
-        const AbbreviationTable& table = reader_.abbreviations();
+        const AbbreviationTable::Lookup table = reader_.abbreviations().lookup(Order);
         const uint8_t* const start = header.data();
         const uint8_t* const end = start + header.size;
-        DieBuffer buffer;
-        for (const uint8_t* at = start + header.header_size; at < end;) {
-            const Position position = part_.base + static_cast<Position>(at - start);
+        const Position base = part_.base;
+        const uint8_t* fetched = start;
+        for (const uint8_t* at = start + header.header_size;;) {
+            if (at >= fetched) [[unlikely]] {
+                if (at == end) break;
+                fetched = at + std::min(kStretch, end - at);
+                warm_cache({at, fetched});
+            }
+            const Position position = base + static_cast<Position>(at - start);
             uint64_t code = *at++;
             if (code == 0) {
                 close_level();
@@ -47,37 +57,37 @@ public:
             }
             if (code >= 0x80) code = long_code(at, end);
             const Abbreviation abbreviation = table.find(code);
-            Die die{};
+            Die die = table.view(abbreviation, at);
             if (abbreviation.size != Abbreviation::kVariableSize) [[likely]] {
-                die = table.view(abbreviation, at);
                 at += abbreviation.size;
-                if (at > end) [[unlikely]]
+                if (at > end) [[unlikely]] {
                     reject(position, "truncated or corrupt: the entry passes the end of its unit");
+                }
             } else {
-                if (abbreviation.role == Role::Undefined)
+                if (abbreviation.role == Role::Undefined) {
                     reject(position, "corrupt: the entry's abbreviation is not defined");
-                const uint8_t* next = at;
-                die = table.decode(abbreviation, next, header, buffer);
+                }
+                const auto [slots, next] = reader_.abbreviations().decode(abbreviation, at, header, buffer_);
+                die = {slots, buffer_.data(), Order};
                 at = next;
             }
-            if (abbreviation.role == Role::Member && level_.role == Role::Record &&
-                !abbreviation.has_children) {
+            if (abbreviation.role == Role::Member && level_->role == Role::Record) {
                 add_plain_member(die, position);
                 continue;
             }
-            Level entry{abbreviation.role, level_.in_function, false, position};
-            take(abbreviation, die, entry);
-            if (abbreviation.has_children) {
-                outer_.push_back(level_);
-                level_ = entry;
-            } else if (entry.opens_scope) {
-                close_scope();
-            }
+            // Written in place, where it becomes the top of the stack if it has children.
+            Level& entry = level_[1];
+            entry = {abbreviation.role, level_->in_function, false, position};
+            if (abbreviation.role != Role::Skip) take(abbreviation, die, entry);
+            if (entry.opens_scope && !abbreviation.has_children) close_scope();
+            level_ += abbreviation.has_children ? 1 : 0;
+            if (level_ == &levels_.back()) [[unlikely]]
+                grow_levels();
         }
         // Padding may close more levels than were opened, but a record that is cut short has lost members.
-        for (; !outer_.empty(); close_level()) {
-            if (outer_.size() > 1)
-                reject(level_.position, "truncated or corrupt: the entry's children never end");
+        for (; level_ != levels_.data(); close_level()) {
+            if (level_ - levels_.data() > 1)
+                reject(level_->position, "truncated or corrupt: the entry's children never end");
         }
     }
 
@@ -86,14 +96,14 @@ private:
         fail(group_.describe(position), "{}", cause);
     }
 
-    [[gnu::always_inline]] uint64_t long_code(const uint8_t*& at, const uint8_t* end) const {
+    uint64_t long_code(const uint8_t*& at, const uint8_t* end) const {
         Cursor cursor(*reader_.header().section, kHostOrder, Bytes(at - 1, end));
         const uint64_t code = cursor.uleb();
         at = cursor.position();
         return code;
     }
 
-    [[gnu::always_inline]] void take(Abbreviation abbreviation, const Die& die, Level& entry) {
+    void take(Abbreviation abbreviation, const Die& die, Level& entry) {
         switch (abbreviation.role) {
             case Role::Modifier:
                 add_node({.kind = modifier_kind(tag(abbreviation)), .target = type_of(die)}, entry);
@@ -107,7 +117,7 @@ private:
             case Role::Enumeration:
                 return add_tagged(Kind::Enum, die, entry);
             case Role::Enumerator:
-                if (level_.role == Role::Enumeration)
+                if (level_->role == Role::Enumeration)
                     add_member({name_of_(die), TypeId::Void, enumerator_value(reader_, die)});
                 return;
             case Role::Array:
@@ -123,14 +133,12 @@ private:
                 return add_parameter(die, entry);
             case Role::Subprogram:
                 return add_subprogram(die, entry);
-            case Role::Skip:
-                return;
             default:
-                entry = take_rare(abbreviation, die, entry);
+                take_rare(abbreviation, die, entry);
         }
     }
 
-    [[gnu::noinline]] Level take_rare(Abbreviation abbreviation, Die die, Level entry) {
+    [[gnu::noinline]] void take_rare(Abbreviation abbreviation, Die die, Level& entry) {
         switch (abbreviation.role) {
             case Role::Member:
             case Role::UnusualMember:
@@ -146,11 +154,11 @@ private:
                 break;
             }
             case Role::Ellipsis:
-                if (level_.role == Role::Prototype) store_.types[level_.index].set(Flag::Variadic);
-                if (level_.role == Role::Subprogram) scan_.subprograms[level_.index].variadic = true;
+                if (level_->role == Role::Prototype) store_.types[level_->index].set(Flag::Variadic);
+                if (level_->role == Role::Subprogram) scan_.subprograms[level_->index].variadic = true;
                 break;
             case Role::ParameterPack:  // its parameters are the function's own
-                if (level_.role == Role::Subprogram) entry = level_;
+                if (level_->role == Role::Subprogram) entry = *level_;
                 break;
             case Role::Variable:
                 add_variable(die, entry);
@@ -170,58 +178,55 @@ private:
             default:
                 break;
         }
-        return entry;
     }
 
     [[nodiscard]] Tag tag(Abbreviation abbreviation) const {
         return reader_.abbreviations().tag(abbreviation);
     }
-    [[gnu::always_inline]] TypeId type_of(const Die& die) {
-        return TypeId{group_.target_of(part_, die, Field::Type)};
-    }
+    TypeId type_of(const Die& die) { return TypeId{group_.target_of(part_, die, Field::Type)}; }
 
-    [[gnu::always_inline]] Type& add_node(const Type& type, Level& entry) {
+    Type& add_node(const Type& type, Level& entry) {
         scan_.types.mark(entry.position);
         entry.index = store_.size();
-        Type& node = store_.types.emplace_back(type);
+        Type& node = store_.types.emplace_back() = type;  // unlike push_back, this keeps `type` in registers
         node.first_member = static_cast<uint32_t>(store_.members.size());
         return node;
     }
 
     /// Adds a member to the type whose children are being read.
-    [[gnu::always_inline]] void add_member(const Member& member) {
-        Type& owner = store_.types[level_.index];
+    void add_member(const Member& member) {
+        Type& owner = store_.types[level_->index];
         if (owner.first_member + owner.member_count != store_.members.size()) [[unlikely]] {
-            interrupted_.emplace_back(level_.index, member);  // a nested type's members came between
+            interrupted_.emplace_back() = {level_->index, member};  // a nested type's members came between
             return;
         }
-        store_.members.push_back(member);
+        store_.members.emplace_back() = member;
         ++owner.member_count;
     }
 
-    [[gnu::always_inline]] void add_plain_member(const Die& die, Position position) {
+    void add_plain_member(const Die& die, Position position) {
         const uint64_t offset = die[Field::Location];
         if (offset > Member::kMaxBitOffset / 8) [[unlikely]]
             reject(position, "the member's offset is past the limit of 16 TiB");
         add_member({name_of_(die), type_of(die), Member::place(offset * 8)});
-        ++level_.count;
+        ++level_->count;
     }
 
     void add_unusual_member(bool is_base, const Die& die, Level& entry) {
         entry.role = Role::Skip;
-        if (level_.role != Role::Record || die[Field::Declaration] != 0) return;
-        Type& owner = store_.types[level_.index];
+        if (level_->role != Role::Record || die[Field::Declaration] != 0) return;
+        Type& owner = store_.types[level_->index];
         const std::optional<uint64_t> place =
             member_place(reader_, die, is_base, entry.position - part_.base);
         if (!place) return;  // a virtual base, or what follows an array of variable length
         if (is_base) owner.set(Flag::HasBases);
         add_member({is_base ? NameId::None : name_of_(die), type_of(die), *place});
         entry.role = Role::Member;
-        entry.count = level_.count++;
-        note_gnu_tags(die, level_.position, entry.count);
+        entry.count = level_->count++;
+        note_gnu_tags(die, level_->position, entry.count);
     }
 
-    [[gnu::always_inline]] void add_tagged(Kind kind, const Die& die, Level& entry) {
+    void add_tagged(Kind kind, const Die& die, Level& entry) {
         Type type{.kind = kind, .name = qualified_name(die), .size = die[Field::ByteSize]};
         if (kind == Kind::Enum) type.target = type_of(die);  // until link_types() has learned its sign
         if (scoped_ && die.has(Field::Name)) open_scope(reader_.text(die, Field::Name), entry);
@@ -255,30 +260,30 @@ private:
 
     /// Each dimension after the first is an array of its own, and stands at its subrange's position.
     void add_subrange(const Die& die, Level& entry) {
-        if (level_.role != Role::Array) {
+        if (level_->role != Role::Array) {
             add_node(other_type(reader_, Tag::SubrangeType, die, type_of(die)), entry);
             return;
         }
-        if (level_.count++ > 0) {
-            const TypeId element = std::exchange(store_.types[level_.index].target, TypeId{entry.position});
+        if (level_->count++ > 0) {
+            const TypeId element = std::exchange(store_.types[level_->index].target, TypeId{entry.position});
             add_node({.kind = Kind::Array, .target = element}, entry);
-            level_.index = entry.index;
+            level_->index = entry.index;
         }
-        store_.types[level_.index].size = element_count(reader_, die);
+        store_.types[level_->index].size = element_count(reader_, die);
     }
 
-    [[gnu::always_inline]] void add_parameter(const Die& die, Level& entry) {
-        if (level_.role == Role::Prototype) {
+    void add_parameter(const Die& die, Level& entry) {
+        if (level_->role == Role::Prototype) {
             add_member({NameId::None, type_of(die)});
-        } else if (level_.role == Role::Subprogram) {
-            Scan::Subprogram& function = scan_.subprograms[level_.index];
+        } else if (level_->role == Role::Subprogram) {
+            Scan::Subprogram& function = scan_.subprograms[level_->index];
             const auto added = static_cast<uint32_t>(scan_.parameters.size());
-            scan_.parameters.push_back({entry.position});
+            scan_.parameters.emplace_back() = {entry.position};
             (function.last_parameter == 0 ? function.first_parameter
                                           : scan_.parameters[function.last_parameter].next) = added;
             function.last_parameter = added;
-            entry.count = level_.count++;
-            note_gnu_tags(die, level_.position, entry.count);
+            entry.count = level_->count++;
+            note_gnu_tags(die, level_->position, entry.count);
             note_far_references(die);
             return;
         }
@@ -288,8 +293,8 @@ private:
     void add_subprogram(const Die& die, Level& entry) {
         entry.index = static_cast<uint32_t>(scan_.subprograms.size());
         entry.in_function = true;
-        scan_.subprograms.push_back(
-            {.position = entry.position, .declaration = die[Field::Declaration] != 0});
+        scan_.subprograms.emplace_back() = {.position = entry.position,
+                                            .declaration = die[Field::Declaration] != 0};
         note_gnu_tags(die, entry.position);
         note_far_references(die);
     }
@@ -302,28 +307,27 @@ private:
     }
 
     /// Functions and variables are read later, when the group can no longer grow.
-    [[gnu::always_inline]] void note_far_references(const Die& die) {
+    void note_far_references(const Die& die) {
         if (die.class_of(Field::Type) > ValueClass::UnitReference) group_.target_of(part_, die, Field::Type);
         if (die.class_of(Field::Origin) > ValueClass::UnitReference)
             group_.target_of(part_, die, Field::Origin);
     }
 
-    [[gnu::always_inline]] void note_gnu_tags(const Die& die, Position owner,
-                                              uint32_t component = kWholeDeclaration) {
+    void note_gnu_tags(const Die& die, Position owner, uint32_t component = kWholeDeclaration) {
         if (!die.has(Field::Annotation)) [[likely]]
             return;
         scan_.taggings.push_back({owner, component, group_.target_of(part_, die, Field::Annotation)});
     }
 
     void add_llvm_tag(Position annotation) {
-        if (level_.role == Role::Member || level_.role == Role::Parameter) {
-            scan_.taggings.push_back({outer_.back().position, level_.count, annotation});
-        } else if (level_.role != Role::Skip) {
-            scan_.taggings.push_back({level_.position, kWholeDeclaration, annotation});
+        if (level_->role == Role::Member || level_->role == Role::Parameter) {
+            scan_.taggings.push_back({level_[-1].position, level_->count, annotation});
+        } else if (level_->role != Role::Skip) {
+            scan_.taggings.push_back({level_->position, kWholeDeclaration, annotation});
         }
     }
 
-    [[gnu::always_inline]] NameId qualified_name(const Die& die) {
+    NameId qualified_name(const Die& die) {
         return scope_.empty() || !die.has(Field::Name) ? name_of_(die) : name_in_scope(die);
     }
 
@@ -334,7 +338,7 @@ private:
         return name;
     }
 
-    void open_scope(std::string_view name, Level& entry) {
+    [[gnu::noinline]] void open_scope(std::string_view name, Level& entry) {
         if (scope_lengths_.size() >= kMaxScopeDepth)
             reject(entry.position, "scopes nest deeper than the limit of 1000");
         scope_lengths_.push_back(scope_.size());
@@ -342,28 +346,34 @@ private:
         entry.opens_scope = true;
     }
 
-    void close_scope() {
+    [[gnu::noinline]] void close_scope() {
         scope_.resize(scope_lengths_.back());
         scope_lengths_.pop_back();
     }
 
-    [[gnu::always_inline]] void close_level() {
-        if (outer_.empty()) return;
+    void close_level() {
+        if (level_ == levels_.data()) return;
         if (!interrupted_.empty()) [[unlikely]]
             gather_members();
-        if (level_.opens_scope) close_scope();
-        level_ = outer_.back();
-        outer_.pop_back();
+        if (level_->opens_scope) close_scope();
+        --level_;
+    }
+
+    [[gnu::noinline]] void grow_levels() {
+        const ptrdiff_t depth = level_ - levels_.data();
+        levels_.resize(levels_.size() * 2);
+        level_ = levels_.data() + depth;
     }
 
     /// Makes the members of the type that is being closed contiguous.
     [[gnu::noinline]] void gather_members() {
-        if (level_.role != Role::Record && level_.role != Role::Prototype && level_.role != Role::Enumeration)
+        if (level_->role != Role::Record && level_->role != Role::Prototype &&
+            level_->role != Role::Enumeration)
             return;
         auto first_own = interrupted_.end();
-        while (first_own != interrupted_.begin() && first_own[-1].first == level_.index) --first_own;
+        while (first_own != interrupted_.begin() && first_own[-1].first == level_->index) --first_own;
         if (first_own == interrupted_.end()) return;
-        Type& owner = store_.types[level_.index];
+        Type& owner = store_.types[level_->index];
         std::vector<Member>& members = store_.members;
         const uint32_t old_first = std::exchange(owner.first_member, static_cast<uint32_t>(members.size()));
         for (uint32_t i = 0; i < owner.member_count; ++i) members.push_back(Member(members[old_first + i]));
@@ -381,8 +391,9 @@ private:
     NameReader name_of_;
     bool scoped_;
 
-    Level level_;
-    std::vector<Level> outer_;
+    DieBuffer buffer_;
+    std::vector<Level> levels_{64};
+    Level* level_ = levels_.data();  ///< The entry whose children are being read.
     std::vector<std::pair<uint32_t, Member>> interrupted_;
     std::string scope_;  ///< Such as "std::vector<int>::".
     std::vector<size_t> scope_lengths_;
@@ -395,7 +406,9 @@ void scan_group(UnitGroup& group, StringTokens tokens, Unit& unit, Scan& scan) {
     for (size_t index = 0; index < group.size(); ++index) {
         scan.types.cover(group.end());
         scan.types.mark(0);  // void
-        Scanner(group, group[index], tokens, unit, scan).run();
+        Scanner scanner(group, group[index], tokens, unit, scan);
+        const bool little = group[index].reader.encoding().order == ByteOrder::Little;
+        little ? scanner.run<ByteOrder::Little>() : scanner.run<ByteOrder::Big>();
     }
 }
 

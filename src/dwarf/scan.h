@@ -101,6 +101,7 @@ struct Scan {
 struct StringTokens {
     const DebugFile* file = nullptr;
     uint32_t first = 0;
+    uint64_t size = 0;
 };
 
 /// The token for an entry's name, which needs no look at the text if its file has a block.
@@ -110,23 +111,21 @@ public:
         : reader_(&reader),
           unit_(&unit),
           first_(tokens.first),
-          limit_(tokens.file == reader.header().file ? tokens.file->section(SectionId::Str).size() : 0) {}
+          limit_(tokens.file == reader.header().file ? tokens.size : 0) {}
 
-    NameId operator()(const Die& die) const {
-        const ValueClass value_class = die.class_of(Field::Name);
-        uint64_t offset = die[Field::Name];
-        if (value_class == ValueClass::Absent) return NameId::None;
-        if (value_class == ValueClass::StrIndex) offset = reader_->string_offset(offset);
-        if ((value_class == ValueClass::StrOffset || value_class == ValueClass::StrIndex) &&
-            offset < limit_) {
-            return NameId{first_ + static_cast<uint32_t>(offset)};
+    NameId operator()(const Die& die) const { return (*this)(die.value(Field::Name)); }
+    NameId operator()(Value name) const {
+        if (name.value_class == ValueClass::StrIndex)
+            name = {reader_->string_offset(name.number), ValueClass::StrOffset};
+        if (name.value_class == ValueClass::StrOffset && name.number < limit_) {
+            return NameId{first_ + static_cast<uint32_t>(name.number)};
         }
-        return by_text(die);
+        return name.present() ? by_text(name) : NameId::None;
     }
 
 private:
-    [[nodiscard, gnu::noinline]] NameId by_text(Die die) const {
-        return unit_->name(reader_->text(die, Field::Name));
+    [[nodiscard, gnu::noinline]] NameId by_text(Value name) const {
+        return unit_->name_in_blob(reader_->text(name));
     }
 
     const UnitReader* reader_;

@@ -51,34 +51,31 @@ Entry UnitReader::entry_at(uint64_t offset, DieBuffer& buffer) const {
     }
     Cursor cursor(*header_->section, encoding().order, Bytes(header_->data(), header_->size).subspan(offset));
     const uint64_t code = cursor.uleb();
-    const Abbreviation abbreviation = abbreviations_->find(code);
+    const AbbreviationTable::Lookup table = abbreviations_->lookup(encoding().order);
+    const Abbreviation abbreviation = table.find(code);
     if (abbreviation.role == Role::Undefined) {
         fail(header_->describe(offset), "corrupt: abbreviation {} is not defined", code);
     }
-    const uint8_t* at = cursor.position();
-    const Die die = abbreviation.size == Abbreviation::kVariableSize
-                        ? abbreviations_->decode(abbreviation, at, *header_, buffer)
-                        : abbreviations_->view(abbreviation, cursor.take(abbreviation.size).data());
+    const Die die = abbreviation.size != Abbreviation::kVariableSize
+                        ? table.view(abbreviation, cursor.take(abbreviation.size).data())
+                        : Die{abbreviations_->decode(abbreviation, cursor.position(), *header_, buffer).slots,
+                              buffer.data(), encoding().order};
     return {abbreviation, die, static_cast<uint32_t>(offset)};
 }
 
-std::string_view UnitReader::text(const Die& die, Field field) const {
-    switch (die.class_of(field)) {
+std::string_view UnitReader::indirect_text(Value value) const {
+    switch (value.value_class) {
         case ValueClass::Absent:
             return {};
-        case ValueClass::InlineText:
-            return as_text(bytes_of(die[field]));
-        case ValueClass::StrOffset:
-            return strings_->string_at(die[field]);
         case ValueClass::StrIndex:
-            return strings_->string_at(string_offset(die[field]));
+            return strings_->string_at(string_offset(value.number));
         case ValueClass::LineStrOffset:
-            return header_->file->section(SectionId::LineStr).string_at(die[field]);
+            return header_->file->section(SectionId::LineStr).string_at(value.number);
         case ValueClass::SupplementStrOffset:
             if (supplement_ == nullptr) {
                 fail(header_->describe(0), "a string is in a supplementary file, but none is named");
             }
-            return supplement_->section(SectionId::Str).string_at(die[field]);
+            return supplement_->section(SectionId::Str).string_at(value.number);
         default:
             fail(header_->describe(0), "corrupt: a name in this unit is not a string");
     }

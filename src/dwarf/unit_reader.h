@@ -49,7 +49,12 @@ public:
     Entry entry_at(uint64_t offset, DieBuffer& buffer) const;
 
     /// Empty if the field is absent.
-    [[nodiscard]] std::string_view text(const Die& die, Field field) const;
+    [[nodiscard]] std::string_view text(const Die& die, Field field) const { return text(die.value(field)); }
+    [[nodiscard]] std::string_view text(Value value) const {
+        if (value.value_class == ValueClass::InlineText) return as_text(bytes_of(value.number));
+        return value.value_class == ValueClass::StrOffset ? strings_->string_at(value.number)
+                                                          : indirect_text(value);
+    }
     /// Where in .debug_str the string with this index is.
     [[nodiscard]] uint64_t string_offset(uint64_t index) const {
         const uint8_t width = header_->encoding.offset_size;
@@ -67,6 +72,7 @@ private:
         const auto extent = std::bit_cast<Extent>(packed_extent);
         return {header_->data() + extent.offset, extent.size};
     }
+    [[nodiscard]] std::string_view indirect_text(Value value) const;
     void read_bases(const Die& root);
 
     const UnitHeader* header_;

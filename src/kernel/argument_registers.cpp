@@ -44,8 +44,7 @@ uint64_t natural_alignment(const OwnedGraph& graph, TypeId root) {
         } else if (type.is_record()) {
             for (const Member& member : graph.members(id)) pending.push_back(member.type);
         } else {
-            alignment = std::max(
-                alignment, std::min<uint64_t>(graph.size_of(id).value_or(1), graph.built_for.pointer_size));
+            alignment = std::max(alignment, graph.size_of(id).value_or(1));
         }
     }
     return alignment;
@@ -87,13 +86,14 @@ CallFacts check_call(const OwnedGraph& graph, uint16_t machine, const Definition
         if (position >= registers.size()) facts.uncertain |= looks_packed(graph, type);
         if (function.from_clang && size > 2 * word) continue;
 
-        const bool has_register =
-            place.reg != ParameterPlace::kNoRegister && (!place.in_pieces || size > word);
+        const uint8_t reg =
+            size > word && place.piece_reg != ParameterPlace::kNoRegister ? place.piece_reg : place.reg;
+        const bool has_register = reg != ParameterPlace::kNoRegister;
         if (!place.has_location) {
             facts.optimised = true;
         } else if (next_register < registers.size()) {
             facts.optimised |= !has_register;
-            facts.unexpected_register |= has_register && place.reg != registers[next_register];
+            facts.unexpected_register |= has_register && reg != registers[next_register];
         }
         next_register += size > word && size <= 2 * word && machine != EM_S390 ? 2 : 1;
     }

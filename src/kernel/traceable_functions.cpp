@@ -76,17 +76,22 @@ struct Verdict {
 TraceableFunctions::TraceableFunctions(const object::ElfFile& file) : file_(&file) {
     const object::SymbolTable symbols(file);
     group_of_name_.reserve(symbols.size() / 4);
+    std::string_view last_name;
     symbols.for_each_defined(STT_FUNC, [&](const object::Symbol& symbol) {
-        if (symbol.name.starts_with("__pfx_")) return;  // padding, which no DWARF describes: half of all
         const std::string_view name = symbol.name.substr(0, symbol.name.find('.'));
         const std::string_view suffix = symbol.name.substr(name.size());
         const auto has = [&](std::string_view part) { return suffix.find(part) != std::string_view::npos; };
         if (has(".cold") || has(".part")) return;
+        last_name = std::max(last_name, name);
+        if (name.starts_with("__pfx_")) return;  // padding, which no DWARF describes: half of all symbols
         Group& group = group_of_name_[name];
         group.several_addresses |= group.address != 0 && group.address != symbol.value;
         group.address = symbol.value;
         group.changed_signature |= has(".isra") || has(".constprop");
     });
+    // pahole does not compare the addresses of the name that sorts last.
+    if (const auto last = group_of_name_.find(last_name); last != group_of_name_.end())
+        last->second.several_addresses = false;
 }
 
 std::vector<const Definition*> TraceableFunctions::choose(std::span<const Definition> definitions,

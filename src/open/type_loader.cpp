@@ -1,6 +1,7 @@
 #include "open/type_loader.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "btf/view.h"
 #include "object/archive.h"
@@ -21,7 +22,9 @@ TypeLoader::TypeLoader(std::span<const std::string> paths, Options options)
     for (const std::string& path : paths) open_path(path);
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
-    deduplicator_.emplace(Deduplicator::Options{workers, options_.prepare});
+    // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
+    const auto expected_types = static_cast<size_t>(10 * std::sqrt(total_size_ / workers));
+    deduplicator_.emplace(Deduplicator::Options{workers, options_.prepare, expected_types});
 
     // A large file has units enough for all the workers. Small files get one worker each.
     std::vector<uint32_t> small;

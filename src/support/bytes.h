@@ -71,6 +71,14 @@ inline Bytes as_bytes(std::string_view text) {
     return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
+/// Loads bytes into the cache with all the misses overlapping, ahead of a reader that would wait out each
+/// one. Prefetch instructions will not do: they are dropped on a page that is not mapped yet.
+inline void warm_cache(Bytes bytes) {
+    constexpr size_t kCacheLine = 64;
+    const volatile uint8_t* data = bytes.data();
+    for (size_t at = 0; at < bytes.size(); at += kCacheLine) static_cast<void>(data[at] + 0);
+}
+
 /// Whether [offset, offset + size) lies within `total` bytes. Safe against overflow.
 constexpr bool fits(uint64_t offset, uint64_t size, uint64_t total) {
     return offset <= total && size <= total - offset;

@@ -11,7 +11,7 @@ public:
     Cursor(const Blob& blob, ByteOrder order, uint64_t offset = 0)
         : blob_(&blob), at_(blob.data()), end_(blob.data() + blob.size()), order_(order) {
         if (offset > blob.size()) [[unlikely]] {
-            symtype::fail(blob.origin().describe(offset), "offset is past the end, at {:#x}", blob.size());
+            fail_at(blob, offset, "offset is past the end, at {:#x}", blob.size());
         }
         at_ += offset;
     }
@@ -28,7 +28,7 @@ public:
 
     Bytes take(uint64_t size) {
         if (size > remaining()) [[unlikely]]
-            fail_truncated(*blob_, offset());
+            fail_truncated();
         const Bytes bytes(at_, size);
         at_ += size;
         return bytes;
@@ -68,22 +68,30 @@ public:
     }
 
     std::string_view c_string() {
-        const size_t length = as_text({at_, end_}).find('\0');
+        // Most are so short that a call would take longer than the search.
+        const uint64_t word = load<uint64_t>(at_, ByteOrder::Little);
+        const uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+        const size_t length =
+            zeros != 0 ? static_cast<size_t>(std::countr_zero(zeros)) / 8 : as_text({at_, end_}).find('\0');
         if (length == std::string_view::npos) [[unlikely]]
-            fail_truncated(*blob_, offset());
+            fail_truncated();
         return as_text(take(length + 1).first(length));
     }
 
     template <typename... Args>
     [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... arguments) const {
-        symtype::fail(blob_->origin().describe(offset()), cause, std::forward<Args>(arguments)...);
+        fail_at(*blob_, offset(), cause, std::forward<Args>(arguments)...);
     }
 
 private:
     // Static, so that a cursor's address never escapes and it can live in registers.
-    [[noreturn, gnu::cold, gnu::noinline]] static void fail_truncated(const Blob& blob, uint64_t offset) {
-        symtype::fail(blob.origin().describe(offset), "truncated or corrupt: the data ends too early");
+    template <typename... Args>
+    [[noreturn, gnu::cold, gnu::noinline]] static void fail_at(const Blob& blob, uint64_t offset,
+                                                               fmt::format_string<Args...> cause,
+                                                               Args&&... arguments) {
+        symtype::fail(blob.origin().describe(offset), cause, std::forward<Args>(arguments)...);
     }
+    [[noreturn]] void fail_truncated() const { fail("truncated or corrupt: the data ends too early"); }
 
     uint64_t long_leb(uint8_t byte, unsigned& bits) {
         uint64_t value = byte & 0x7fU;

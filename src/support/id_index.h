@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace symtype {
@@ -13,7 +14,15 @@ namespace symtype {
 /// size, and rehashing them is what makes a general-purpose set slow at interning.
 class IdIndex {
 public:
-    explicit IdIndex(size_t expected = 0) : slots_(std::bit_ceil(std::max<size_t>(expected * 2, 64))) {}
+    explicit IdIndex(size_t expected = 0) { reserve(expected); }
+
+    [[gnu::noinline]] void reserve(size_t count) {
+        const size_t needed = std::bit_ceil(std::max<size_t>(count + count / 2 + 1, 64));
+        if (needed <= slots_.size()) return;
+        for (const Slot slot : std::exchange(slots_, std::vector<Slot>(needed))) {
+            if (slot.id != 0) slots_[probe(slot.hash, [](uint32_t) { return false; })] = slot;
+        }
+    }
 
     /// The id for which `matches(id)` holds, or 0.
     template <typename Matches>
@@ -29,7 +38,7 @@ public:
             return slot.id;
         const uint32_t id = add();
         slot = {static_cast<uint32_t>(hash), id};
-        if (++count_ * 2 > slots_.size()) grow();
+        if (++count_ * 3 > slots_.size() * 2) reserve(count_);
         return id;
     }
 
@@ -45,14 +54,6 @@ private:
         for (size_t at = hash & mask;; at = (at + 1) & mask) {
             const Slot slot = slots_[at];
             if (slot.id == 0 || (slot.hash == hash && matches(slot.id))) return at;
-        }
-    }
-
-    [[gnu::noinline]] void grow() {
-        std::vector<Slot> old(slots_.size() * 2);
-        old.swap(slots_);
-        for (const Slot slot : old) {
-            if (slot.id != 0) slots_[probe(slot.hash, [](uint32_t) { return false; })] = slot;
         }
     }
 

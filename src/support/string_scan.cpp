@@ -50,9 +50,11 @@ void StringFilter::scan(std::string_view table, const std::function<void(std::st
     // Three tight loops over a batch, none of which branches on the data for each string.
     constexpr size_t kBatch = 4096;
     std::array<uint32_t, kBatch + kStride> ends;  // NOLINT(*-member-init): written before it is read
-    std::array<uint16_t, kBatch + 1> hits;        // NOLINT(*-member-init)
+    std::array<uint8_t, kBatch + 1> hits;         // NOLINT(*-member-init)
     uint32_t next_start = 0;
     for (size_t batch = 0; batch < table.size(); batch += kBatch) {
+        constexpr size_t kAhead = 4 * kBatch;
+        if (batch % kAhead == 0) warm_cache(as_bytes(table.substr(batch, kAhead)));
         ends[0] = next_start - 1;
         size_t count = 0;
         for (size_t at = batch; at < std::min(batch + kBatch, table.size()); at += kStride) {
@@ -72,12 +74,15 @@ void StringFilter::scan(std::string_view table, const std::function<void(std::st
             const uint32_t start = ends[i] + 1;
             return std::string_view(table.data() + start, ends[i + 1] - start);
         };
-        size_t hit_count = 0;
-        for (size_t i = 0; i < count; ++i) {
-            hits[hit_count] = static_cast<uint16_t>(i);
-            hit_count += filter_.may_have(key_of(string(i).data(), string(i).size())) ? 1U : 0U;
+        for (size_t i = 0; i < count; ++i)
+            hits[i] = filter_.may_have(key_of(string(i).data(), string(i).size())) ? 1 : 0;
+        const uint8_t* const end = hits.data() + count;
+        for (const uint8_t* hit = hits.data();
+             (hit = static_cast<const uint8_t*>(std::memchr(hit, 1, static_cast<size_t>(end - hit)))) !=
+             nullptr;
+             ++hit) {
+            visit(string(static_cast<size_t>(hit - hits.data())));
         }
-        for (size_t i = 0; i < hit_count; ++i) visit(string(hits[i]));
         next_start = ends[count] + 1;
     }
 }

@@ -15,8 +15,8 @@ struct ParameterPlace {
 
     uint8_t position = 0;  ///< In the source's prototype; 255 for any later one too.
     bool has_location = false;
-    bool in_pieces = false;     ///< Then `reg` is the first register among the pieces.
-    uint8_t reg = kNoRegister;  ///< In DWARF's numbering.
+    uint8_t reg = kNoRegister;        ///< In DWARF's numbering.
+    uint8_t piece_reg = kNoRegister;  ///< The first register among its pieces, if it is given in pieces.
 };
 
 /// A btf_decl_tag attribute.

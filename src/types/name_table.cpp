@@ -8,8 +8,8 @@ namespace symtype {
 NameId NameTable::intern(std::string_view text) {
     if (text.empty()) return NameId::None;
     const auto add = [&] {
-        if (text_.size() + text.size() >= UINT32_MAX)
-            throw Error("the distinct names pass the limit of 4 GiB");
+        if (text_.size() + text.size() >= INT32_MAX)
+            throw Error("the distinct names pass the limit of 2 GiB");
         text_.append(text).push_back('\0');
         starts_.push_back(static_cast<uint32_t>(text_.size()));
         return size() - 1;

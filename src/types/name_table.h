@@ -12,6 +12,13 @@ namespace symtype {
 /// Distinct strings, numbered densely in order of arrival. The empty string is NameId::None.
 class NameTable {
 public:
+    void reserve(size_t names) {
+        constexpr size_t kTypicalLength = 20;
+        text_.reserve(names * kTypicalLength);
+        starts_.reserve(names + 2);
+        index_.reserve(names);
+    }
+
     /// `text` must not point into this table.
     NameId intern(std::string_view text);
     [[nodiscard]] std::optional<NameId> find(std::string_view text) const;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -95,9 +93,13 @@ struct Type {
     [[nodiscard]] bool is_modifier() const { return kind >= Kind::Typedef && kind <= Kind::TypeTag; }
     [[nodiscard]] bool is_declaration() const { return kind == Kind::Function || kind == Kind::Variable; }
 
-    /// Whether all but the members themselves are equal.
+    /// Whether all but the target and the members themselves are equal. It has no branches.
+    [[nodiscard]] bool same_label(const Type& other) const {
+        return (kind == other.kind) & (flags == other.flags) & (name == other.name) &
+               (detail == other.detail) & (size == other.size) & (member_count == other.member_count);
+    }
     [[nodiscard]] bool same_fields(const Type& other) const {
-        return std::memcmp(this, &other, offsetof(Type, first_member)) == 0;
+        return same_label(other) && target == other.target;
     }
 
     [[nodiscard]] IntegerBits bits() const {

@@ -12,6 +12,11 @@ using dedup::Instance;
 using dedup::UnitInstances;
 
 struct Deduplicator::Worker {
+    explicit Worker(size_t expected_shapes) : interner(expected_shapes) {
+        constexpr size_t kMaxExpectedNames = 20000;  // a large file has them in a block
+        unit.names().reserve(std::min(expected_shapes * 2, kMaxExpectedNames));
+    }
+
     Unit unit;
     dedup::UnitInterner interner;
     std::vector<UnitInstances> done;
@@ -43,20 +48,23 @@ void add_used_types(const TypeStore& store, std::vector<TypeId>& types, std::vec
 }  // namespace
 
 Deduplicator::Deduplicator(Options options)
-    : prepare_(std::move(options.prepare)), workers_(std::max(options.workers, 1U)) {}
+    : prepare_(std::move(options.prepare)),
+      expected_types_(options.expected_types),
+      workers_(std::max(options.workers, 1U)) {}
 
 Deduplicator::~Deduplicator() = default;
 
 std::optional<NameId> Deduplicator::add_strings(Blob block) {
     const std::lock_guard lock(blocks_mutex_);
-    const uint64_t first = blocks_.empty() ? 1 : blocks_.back().first_token + blocks_.back().strings.size();
-    if (first + block.size() > Unit::kFirstInterned) return std::nullopt;
+    const uint64_t first =
+        blocks_.empty() ? Unit::kFirstInBlock : blocks_.back().first_token + blocks_.back().strings.size();
+    if (first + block.size() > UINT32_MAX) return std::nullopt;
     blocks_.push_back({static_cast<uint32_t>(first), std::move(block)});
     return NameId{blocks_.back().first_token};
 }
 
 Unit& Deduplicator::begin_unit(unsigned worker) {
-    if (!workers_[worker]) workers_[worker] = std::make_unique<Worker>();
+    if (!workers_[worker]) workers_[worker] = std::make_unique<Worker>(expected_types_);
     workers_[worker]->unit.clear();
     return workers_[worker]->unit;
 }
@@ -76,21 +84,50 @@ void Deduplicator::discard(Workers workers, const std::function<bool(UnitKey)>& 
 }
 
 std::string_view Deduplicator::text_of(NameId token, const Unit& unit) const {
-    if (token == NameId::None || index_of(token) >= Unit::kFirstInterned) return unit.interned_text(token);
+    if (index_of(token) < Unit::kFirstInBlock) return unit.interned_text(token);
     const Block& block = *(std::ranges::upper_bound(blocks_, index_of(token), {}, &Block::first_token) - 1);
     return block.strings.string_at(index_of(token) - block.first_token);
 }
 
+/// Names lie scattered over megabytes, so each would otherwise be a wait for memory.
+void Deduplicator::prefetch_text(const Type& shape, const TypeStore& store) const {
+    if (blocks_.size() != 1) return;
+    const Blob& strings = blocks_.front().strings;
+    const auto prefetch = [&](NameId token) {
+        __builtin_prefetch(strings.data() +
+                           std::min<size_t>(index_of(token) - Unit::kFirstInBlock, strings.size()));
+    };
+    prefetch(shape.name);
+    for (const Member& member : store.members_of(shape)) prefetch(member.name);
+}
+
 /// Interns a worker's shapes again, now by the text of their names.
 void Deduplicator::pool(Worker& worker) {
+    if (blocks_.empty() && units_.empty()) {  // its names are distinct already, and there is nothing to join
+        names_ = std::move(worker.unit.names());
+        shapes_ = std::move(worker.interner.shapes());
+        units_ = std::move(worker.done);
+        return;
+    }
     const TypeStore& local = worker.interner.shapes().store();
     std::vector<TypeId> pooled(local.size());
     std::vector<Member> members;
+    if (shapes_.size() == 1) {
+        shapes_.reserve(local.size() * workers_.size(), local.members.size() * workers_.size());
+        names_.reserve(local.size());
+    }
+    // Parameters and members repeat a few names, whose text need not be fetched again.
+    constexpr uint32_t kRecentNames = 4096;
+    std::vector<std::pair<NameId, NameId>> recent(kRecentNames);
     const auto translate = [&](NameId& name, TypeId& shape) {
-        if (name != NameId::None) name = names_.intern(text_of(name, worker.unit));
+        auto& [token, pooled_name] = recent[index_of(name) * 0x9e3779b1U / (UINT32_MAX / kRecentNames + 1)];
+        if (token != name) pooled_name = names_.intern(text_of(name, worker.unit));
+        token = std::exchange(name, pooled_name);
         shape = pooled[index_of(shape)];
     };
     for (uint32_t id = 1; id < local.size(); ++id) {
+        constexpr uint32_t kAhead = 8;
+        prefetch_text(local.types[std::min(id + kAhead, local.size() - 1)], local);
         Type shape = local.types[id];
         members.assign(local.members_of(shape).begin(), local.members_of(shape).end());
         translate(shape.name, shape.target);

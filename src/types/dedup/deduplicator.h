@@ -31,6 +31,8 @@ public:
         unsigned workers = 1;
         /// Rewrites each unit first. A writer drops here what its format cannot tell apart.
         std::function<void(Unit&)> prepare;
+        /// About how many distinct types there will be. It only spares growing the tables.
+        size_t expected_types = 0;
     };
 
     struct FinishOptions {
@@ -87,9 +89,11 @@ private:
     };
 
     [[nodiscard]] std::string_view text_of(NameId token, const Unit& unit) const;
+    void prefetch_text(const Type& shape, const TypeStore& store) const;
     void pool(Worker& worker);
 
     std::function<void(Unit&)> prepare_;
+    size_t expected_types_;
     std::vector<std::unique_ptr<Worker>> workers_;
     std::mutex blocks_mutex_;
     std::vector<Block> blocks_;

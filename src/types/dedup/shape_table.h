@@ -27,6 +27,13 @@ public:
         return {.kind = Kind::Alias, .flags = static_cast<uint16_t>(Flag::Incomplete), .target = shape};
     }
 
+    /// Growing step by step would touch twice the memory.
+    void reserve(size_t shapes, size_t members) {
+        store_.types.reserve(shapes);
+        store_.members.reserve(members);
+        index_.reserve(shapes);
+    }
+
     /// `type.member_count` must be the number of `members`.
     TypeId intern(const Type& type, Members members = {}) {
         return TypeId{index_.intern(

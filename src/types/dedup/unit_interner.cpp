@@ -1,22 +1,33 @@
 #include "types/dedup/unit_interner.h"
 
 #include <algorithm>
+#include <array>
 
 namespace symtype::dedup {
 namespace {
 
+[[gnu::noinline]] void grow(std::vector<uint32_t>& buffer, size_t size) {
+    if (size > UINT32_MAX) throw Error("a unit has more references than the limit of 2^32");
+    buffer.resize(size * 2);
+}
+
 /// Makes room for `count` more values after the first `used`, and returns where they go.
 uint32_t* make_room(std::vector<uint32_t>& buffer, size_t used, size_t count) {
-    if (used + count > buffer.size()) [[unlikely]] {
-        if (used + count > UINT32_MAX) throw Error("a unit has more references than the limit of 2^32");
-        buffer.resize((used + count) * 2);
-    }
+    if (used + count > buffer.size()) [[unlikely]]
+        grow(buffer, used + count);
     return buffer.data() + used;
 }
 
 }  // namespace
 
-UnitInstances UnitInterner::intern(Unit& unit, const Origin& place) {
+UnitInterner::UnitInterner(size_t expected_shapes)
+    : recent_(std::bit_ceil(std::clamp<size_t>(expected_shapes, 256, size_t{1} << 16))),
+      recent_pointers_(recent_.size() / 2),
+      recent_mask_(static_cast<uint32_t>(recent_.size() - 1)) {
+    shapes_.reserve(expected_shapes, 2 * expected_shapes);
+}
+
+[[gnu::flatten]] UnitInstances UnitInterner::intern(Unit& unit, const Origin& place) {
     store_ = &unit.store;
     place_ = &place;
     instances_.assign(1, {});
@@ -33,9 +44,8 @@ UnitInstances UnitInterner::intern(Unit& unit, const Origin& place) {
 
     UnitInstances result;
     result.first_symbol_instance = static_cast<uint32_t>(instances_.size());
-    visit_range(unit.first_symbol_node, unit.end_symbol_node);
     result.symbols.reserve(unit.symbols.size());
-    for (const TypeId symbol : unit.symbols) result.symbols.push_back(references_[index_of(symbol)].instance);
+    for (const TypeId symbol : unit.symbols) result.symbols.push_back(add_symbol((*store_)[symbol]));
     result.instances = instances_;
     result.edges.assign(edges_.begin(), edges_.begin() + edges_used_);
     return result;
@@ -45,10 +55,19 @@ UnitInstances UnitInterner::intern(Unit& unit, const Origin& place) {
 void UnitInterner::cut_at_names() {
     references_.assign(store_->size(), {});
     references_[0].shape = TypeId::Void;
-    definitions_.clear();
+    // Sorting the nodes without a branch is faster than meeting each kind by surprise.
+    tags_.resize(store_->size());
+    size_t tag_count = 0;
     for (uint32_t node = 1; node < store_->size(); ++node) {
         const Type& type = store_->types[node];
-        if (!type.is_tagged() || (!type.named() && !type.has(Flag::Incomplete))) continue;
+        __builtin_prefetch(&recent_named(type.name, false));
+        const bool is_tag = type.is_tagged() & (type.named() | type.has(Flag::Incomplete));
+        tags_[tag_count] = node;
+        tag_count += is_tag ? 1 : 0;
+    }
+    definitions_.clear();
+    for (const uint32_t node : std::span(tags_).first(tag_count)) {
+        const Type& type = store_->types[node];
         uint32_t instance = 0;
         if (!type.has(Flag::Incomplete)) {
             instance = static_cast<uint32_t>(instances_.size());
@@ -61,7 +80,7 @@ void UnitInterner::cut_at_names() {
 
 void UnitInterner::cut(Reference& reference, const Type& leaf, uint32_t instance) {
     *make_room(pool_, pool_used_, kMaxInlineEdges + 1) = instance;
-    reference.shape = shapes_.intern(leaf);
+    reference.shape = intern_plain(leaf, leaf.target);
     reference.first_edge = pool_used_++;
     reference.edge_count = 1;
     reference.instance = instance;
@@ -85,7 +104,7 @@ void UnitInterner::visit(uint32_t node) {
             continue;
         }
         if (references_[frame.node].shape == kUnvisited) references_[frame.node].shape = kOnStack;
-        stack_.push_back(frame);
+        stack_.emplace_back() = frame;
         if (references_[child].shape == kOnStack) {
             cut_cycle(child);
             stack_.pop_back();
@@ -125,34 +144,88 @@ void UnitInterner::cut_cycle(uint32_t node) {
     references_[node] = references_[real];
 }
 
+/// Where a shape like this one was noted last. The choice is made so that the place is likely in the cache:
+/// that for a name can be fetched ahead, and those for pointers lie in the order of their targets.
+TypeId& UnitInterner::recent_like(const Type& node, TypeId target, Members members) {
+    if (node.named()) return recent_named(node.name, node.has(Flag::Incomplete));
+    if (node.kind == Kind::Pointer) return recent_pointers_[index_of(target) & recent_mask_ / 2];
+    uint64_t key = index_of(target) + (node.size << 24) + (uint64_t{node.member_count} << 48) +
+                   (static_cast<uint64_t>(node.kind) << 59);
+    if (!members.empty()) {
+        for (const size_t i : {size_t{0}, members.size() / 2, members.size() - 1}) {
+            key = std::rotl(key, 17) ^
+                  (index_of(members[i].name) + index_of(references_[index_of(members[i].type)].shape));
+        }
+    }
+    return recent_[(key ^ key >> 31) * 0x9e3779b97f4a7c15 >> 48 & recent_mask_];
+}
+
+/// A definition and its leaf are neighbours.
+TypeId& UnitInterner::recent_named(NameId name, bool leaf) {
+    return recent_[(index_of(name) * 0x9e3779b1U >> 16 & recent_mask_) ^ (leaf ? 1U : 0U)];
+}
+
+/// For a node without members, whose target has this shape.
+TypeId UnitInterner::intern_plain(const Type& node, TypeId target) {
+    TypeId& recent = recent_like(node, target, {});
+    const Type& known = shapes_[recent];
+    if (!(known.same_label(node) & (known.target == target))) [[unlikely]]
+        recent = intern_slowly(node, target, {});
+    return recent;
+}
+
+TypeId UnitInterner::intern_slowly(Type node, TypeId target, Members members) {
+    node.target = target;
+    return shapes_.intern(node, members);
+}
+
 /// Replaces the node's references by shapes, appends their edges, and interns it.
-inline TypeId UnitInterner::intern_node(Type& node, uint32_t*& edges) {
+TypeId UnitInterner::intern_node(const Type& node, uint32_t*& edges) {
     Reference* const references = references_.data();
     const uint32_t* const pool = pool_.data();
     uint32_t* out = edges;
-    const auto resolve = [&](TypeId& child) {
+    const auto resolve = [&](TypeId child) {
         Reference& reference = references[index_of(child)];
         reference.used = true;
-        child = reference.shape;
         // Copying too much is faster than a branch on how much.
-        std::memmove(out, pool + reference.first_edge, kMaxInlineEdges * sizeof *out);
+        std::array<uint32_t, kMaxInlineEdges> block;  // NOLINT(*-member-init)
+        std::memcpy(block.data(), pool + reference.first_edge, sizeof block);
+        std::memcpy(out, block.data(), sizeof block);
         out += reference.edge_count;
+        return reference.shape;
     };
-    Type shape = node;
-    resolve(shape.target);
+    const TypeId target = resolve(node.target);
     const std::span<Member> members = store_->members_of(node);
-    for (Member& member : members) resolve(member.type);
+
+    TypeId& recent = recent_like(node, target, members);
+    const Type& known = shapes_[recent];
+    bool same = known.same_label(node) & (known.target == target);
+    // If that is already another shape, comparing the members with themselves does no harm.
+    const Member* other = same ? shapes_.store().members_of(known).data() : members.data();
+    for (Member& member : members) {
+        const TypeId type = resolve(member.type);
+        same &= (other->name == member.name) & (other->type == type) & (other->value == member.value);
+        member.type = type;
+        ++other;
+    }
     edges = out;
-    return shapes_.intern(shape, members);
+    if (!same) [[unlikely]]
+        recent = intern_slowly(node, target, members);
+    return recent;
 }
 
 void UnitInterner::finish(uint32_t node) {
     Type& type = store_->types[node];
     Reference& reference = references_[node];
-    if (type.kind == Kind::Alias) {
+    if (type.kind == Kind::Alias ||
+        (type.member_count == 0 && reference.instance == 0 && !type.is_declaration())) {
         Reference& target = references_[index_of(type.target)];
         target.used = true;
-        reference = {target.shape, target.first_edge, target.instance, target.edge_count, reference.used};
+        const bool alias = type.kind == Kind::Alias;
+        reference.shape = alias ? target.shape : intern_plain(type, target.shape);
+        reference.first_edge = target.first_edge;
+        reference.edge_count = target.edge_count;
+        reference.instance = alias ? target.instance : 0;
         return;
     }
     if (reference.instance != 0) return define(node);  // it closes a cycle, and so has its leaf already
@@ -179,6 +252,14 @@ void UnitInterner::define(uint32_t node) {
     edges_used_ += static_cast<uint32_t>(end - start);
 }
 
+/// Nothing refers to it, so it needs no leaf.
+uint32_t UnitInterner::add_symbol(const Type& node) {
+    visit_range(index_of(node.target), index_of(node.target) + 1);
+    const Reference& target = references_[index_of(node.target)];
+    return add_instance(intern_slowly(node, target.shape, {}), pool_.data() + target.first_edge,
+                        target.edge_count);
+}
+
 void UnitInterner::add_unused_types(uint32_t first, uint32_t end) {
     for (uint32_t node = first; node < end; ++node) {
         const Reference& reference = references_[node];
@@ -189,8 +270,10 @@ void UnitInterner::add_unused_types(uint32_t first, uint32_t end) {
 }
 
 uint32_t UnitInterner::add_instance(TypeId shape, const uint32_t* edges, size_t count) {
-    std::copy_n(edges, count, make_room(edges_, edges_used_, count));
-    instances_.push_back({index_of(shape), edges_used_});
+    uint32_t* const out = make_room(edges_, edges_used_, count + kMaxInlineEdges);
+    std::memcpy(out, edges, kMaxInlineEdges * sizeof *out);
+    if (count > kMaxInlineEdges) std::copy_n(edges, count, out);
+    instances_.emplace_back() = {index_of(shape), edges_used_};
     edges_used_ += static_cast<uint32_t>(count);
     return static_cast<uint32_t>(instances_.size() - 1);
 }

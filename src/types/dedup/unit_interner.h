@@ -10,10 +10,12 @@ namespace symtype::dedup {
 /// Reduces units to shapes and instances. Each thread has its own, so nothing here is shared.
 class UnitInterner {
 public:
+    explicit UnitInterner(size_t expected_shapes);
+
     /// Overwrites the unit's references. `place` names the unit in errors.
     UnitInstances intern(Unit& unit, const Origin& place);
 
-    [[nodiscard]] const ShapeTable& shapes() const { return shapes_; }
+    ShapeTable& shapes() { return shapes_; }
 
 private:
     /// A shape with more leaves than this is cut out of its users, which keeps the edges linear in the input.
@@ -38,20 +40,30 @@ private:
     void visit_range(uint32_t first, uint32_t end);
     void visit(uint32_t node);
     [[nodiscard]] uint32_t next_unresolved_child(Frame& frame) const;
-    void cut_cycle(uint32_t node);
+    [[gnu::noinline]] void cut_cycle(uint32_t node);
     void finish(uint32_t node);
     void define(uint32_t node);
     void add_unused_types(uint32_t first, uint32_t end);
-    TypeId intern_node(Type& node, uint32_t*& edges);
+    TypeId intern_node(const Type& node, uint32_t*& edges);
+    TypeId intern_plain(const Type& node, TypeId target);
+    [[gnu::noinline]] TypeId intern_slowly(Type node, TypeId target, Members members);
+    TypeId& recent_like(const Type& node, TypeId target, Members members);
+    TypeId& recent_named(NameId name, bool leaf);
+    uint32_t add_symbol(const Type& node);
     void cut(Reference& reference, const Type& leaf, uint32_t instance);
     uint32_t add_instance(TypeId shape, const uint32_t* edges, size_t count);
 
     ShapeTable shapes_;
+    /// The shapes that headers bring to every unit, in a table small enough to stay in the cache.
+    std::vector<TypeId> recent_;
+    std::vector<TypeId> recent_pointers_;
+    uint32_t recent_mask_;
 
     // For the current unit.
     TypeStore* store_ = nullptr;
     const Origin* place_ = nullptr;
     std::vector<Reference> references_;
+    std::vector<uint32_t> tags_;
     std::vector<uint32_t> definitions_;
     std::vector<Frame> stack_;
     std::vector<Instance> instances_;
