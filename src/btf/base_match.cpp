@@ -2,33 +2,18 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+
+#include "btf/completions.h"
 
 namespace symtype::btf {
 namespace {
 
 /// Cycles pass through these, and so they are compared as graphs.
-bool is_graph_root(Record record) {
-    return record.name() != 0 && (record.is_composite() || record.kind() == RecordKind::Typedef);
-}
+bool is_graph_root(Record record) { return record.name() != 0 && is_composite_or_typedef(record); }
 bool is_named_tag(Record record) {
     return record.name() != 0 &&
            (record.is_composite() || record.is_enum() || record.kind() == RecordKind::Fwd);
-}
-
-/// Whether two records are equal in all but the types that they refer to.
-bool alike(Record own, Record other) {
-    if (own.name() != other.name() || own.info() != other.info()) return false;
-    const std::span<const uint32_t> own_words = own.words();
-    const uint32_t* other_words = other.words().data();
-    // All the words that differ must be ids, and neither of those void.
-    size_t differences = 0;
-    for (size_t i = 0; i < own_words.size(); ++i) differences += own_words[i] != other_words[i] ? 1U : 0U;
-    own.for_each_id([&](const uint32_t& id) {
-        const uint32_t other_id = other_words[&id - own_words.data()];
-        differences -= (id != other_id) & (id != 0) & (other_id != 0) ? 1U : 0U;
-    });
-    return differences == 0;
 }
 
 /// Finds the base's records that have a given fingerprint.
@@ -67,88 +52,6 @@ private:
     std::vector<Layer> layers_;
 };
 
-/// Finds the greatest set of pairs, a draft's type and a base's, that are alike and have only such pairs as
-/// children. It explores all pairs first, and then lets each failure spread to the pairs that rely on it.
-class PairSolver {
-public:
-    PairSolver(const Draft& draft, const File& base)
-        : draft_(draft), base_(base), first_pair_(draft.end_id()) {
-        pairs_.reserve(size_t{2} * draft.end_id());
-        uses_.reserve(draft.words().size() / 2);
-    }
-
-    struct Pair {
-        uint32_t own;
-        uint32_t other;
-        uint32_t first_user = 0;
-        bool failed = false;
-    };
-
-    void propose(uint32_t own, uint32_t other) { pair_for(own, other); }
-
-    std::span<const Pair> solve() {
-        for (uint32_t index = 1; index < pairs_.size(); ++index) {
-            if (!explore(index)) fail_pair(index);
-        }
-        while (!failures_.empty()) {
-            const uint32_t index = failures_.back();
-            failures_.pop_back();
-            for (uint32_t use = pairs_[index].first_user; use != 0; use = uses_[use].next)
-                fail_pair(uses_[use].user);
-        }
-        return std::span(pairs_).subspan(1);
-    }
-
-private:
-    struct Use {
-        uint32_t user;
-        uint32_t next;
-    };
-
-    uint32_t pair_for(uint32_t own, uint32_t other) {
-        const auto added = static_cast<uint32_t>(pairs_.size());
-        uint32_t* index = &first_pair_[own];
-        if (*index != 0 && pairs_[*index].other != other) index = &more_pairs_[uint64_t{own} << 32 | other];
-        if (*index == 0) {
-            *index = added;
-            pairs_.push_back({own, other});
-        }
-        return *index;
-    }
-
-    void fail_pair(uint32_t index) {
-        if (!std::exchange(pairs_[index].failed, true)) failures_.push_back(index);
-    }
-
-    /// Whether the two records are alike in all but their references. If so, pairs those.
-    bool explore(uint32_t index) {
-        const Record own = draft_.record(pairs_[index].own);
-        const Record other = base_.record(pairs_[index].other);
-        if (own.name() != 0 && (own.is_forward() || other.is_forward())) {
-            return own.name() == other.name() && own.tag_kind() == other.tag_kind();
-        }
-        if (!alike(own, other)) return false;
-        const uint32_t* own_words = own.words().data();
-        const uint32_t* other_words = other.words().data();
-        own.for_each_id([&](const uint32_t& id) {
-            if (id == 0) return;
-            const uint32_t child = pair_for(id, other_words[&id - own_words]);
-            uses_.push_back({index, pairs_[child].first_user});
-            pairs_[child].first_user = static_cast<uint32_t>(uses_.size() - 1);
-        });
-        return true;
-    }
-
-    const Draft& draft_;
-    const File& base_;
-    std::vector<Pair> pairs_{{0, 0}};
-    std::vector<Use> uses_{{0, 0}};
-    std::vector<uint32_t> failures_;
-    /// Nearly every type is in one pair only.
-    std::vector<uint32_t> first_pair_;
-    boost::unordered_flat_map<uint64_t, uint32_t> more_pairs_;
-};
-
 class Matcher {
 public:
     Matcher(Draft draft, const File& base, const BaseStrings& strings)
@@ -160,13 +63,14 @@ public:
     }
 
     BaseMatch run() && {
-        match_graphs();
+        const std::vector<uint32_t> completers = match_graphs();
         match_forwards();
+        for (const uint32_t id : completers) result_.base_ids[id] = 0;
         match_exactly();
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             const Record record = own(id);
             if (result_.base_ids[id] == 0 && is_named_tag(record) && !record.is_forward() &&
-                !definitions_for(record).empty()) {
+                !definitions_for(record).empty() && std::ranges::find(completers, id) == completers.end()) {
                 result_.rivals.push_back(id);
             }
         }
@@ -188,21 +92,30 @@ private:
         return definitions;
     }
 
-    void match_graphs() {
-        PairSolver solver(draft_, base_);
+    /// Returns the types that match, and yet are to stay.
+    std::vector<uint32_t> match_graphs() {
+        PairGraph pairs(draft_, base_);
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             const Record record = own(id);
             if (!is_graph_root(record)) continue;
             index_.for_each_like(record, [&](uint32_t other) {
-                if (alike(record, base_.record(other))) solver.propose(id, other);
+                if (alike(record, base_.record(other))) pairs.propose(id, other);
             });
         }
-        for (const PairSolver::Pair& pair : solver.solve()) {
-            if (pair.failed || base_.record(pair.other).is_forward()) continue;
-            if (!own(pair.own).is_composite() && own(pair.own).kind() != RecordKind::Typedef) continue;
-            uint32_t& match = result_.base_ids[pair.own];
-            if (match == 0 || pair.other < match) match = pair.other;
+        pairs.solve();
+        std::vector<PairGraph::Index> matches(draft_.end_id());
+        for (PairGraph::Index index = 1; index < pairs.end(); ++index) {
+            const PairGraph::Pair& pair = pairs[index];
+            if (!pair.failed && pairs.own(index).is_forward() && !pairs.other(index).is_forward()) {
+                forwards_seen_as_.try_emplace(pair.own, pair.other);
+            }
+            if (pair.failed || !is_composite_or_typedef(pairs.own(index)) || pairs.other(index).is_forward())
+                continue;
+            if (matches[pair.own] != 0 && pairs[matches[pair.own]].other < pair.other) continue;
+            matches[pair.own] = index;
+            result_.base_ids[pair.own] = pair.other;
         }
+        return find_completers(pairs, matches);
     }
 
     /// A forward means the base's definition if that is the only one anywhere.
@@ -221,6 +134,32 @@ private:
                 continue;
             const Ids definitions = definitions_for(record);
             if (definitions.size() == 1) result_.base_ids[id] = definitions[0];
+        }
+        std::erase_if(forwards_seen_as_,
+                      [&](const auto& entry) { return result_.base_ids[entry.first] != 0; });
+        if (!forwards_seen_as_.empty()) match_leftover_forwards();
+    }
+
+    /// An ambiguous forward that only the base's types held is needed no more: they know what it means.
+    void match_leftover_forwards() {
+        std::vector<bool> needed(draft_.end_id());
+        std::vector<uint32_t> pending;
+        const auto need = [&](uint32_t id) {
+            if (id != 0 && result_.base_ids[id] == 0 && !needed[id]) pending.push_back(id);
+            needed[id] = true;
+        };
+        for (uint32_t id = 1; id < draft_.end_id(); ++id) {
+            if ((own(id).name() != 0 || own(id).is_composite()) && !own(id).is_forward() &&
+                own(id).kind() != RecordKind::TypeTag)
+                need(id);
+        }
+        while (!pending.empty()) {
+            const Record record = own(pending.back());
+            pending.pop_back();
+            record.for_each_id(need);
+        }
+        for (const auto& [forward, definition] : forwards_seen_as_) {
+            if (!needed[forward]) result_.base_ids[forward] = definition;
         }
     }
 
@@ -267,6 +206,7 @@ private:
     Draft draft_;  ///< A copy, whose names are the base's string offsets.
     const File& base_;
     LookalikeIndex index_;
+    std::map<uint32_t, uint32_t> forwards_seen_as_;  ///< The base's definition that each was paired with.
     BaseMatch result_;
 };
 

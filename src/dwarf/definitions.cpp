@@ -20,6 +20,7 @@ struct Facts {
     Position source = 0;
     bool external = false;
     bool artificial = false;
+    bool no_call = false;
 
     [[nodiscard]] std::string_view name_text() const { return name_reader->text(name); }
 };
@@ -73,6 +74,7 @@ private:
             }
             if (facts.type == 0) facts.type = group_.target_of(*part, die, Field::Type);
             facts.external |= die[Field::External] != 0;
+            facts.no_call |= die[Field::CallingConvention] == kConventionNoCall;
             facts.artificial |= die[Field::Artificial] != 0;
             if (die[Field::Declaration] == 0) facts.source = position;
 
@@ -136,7 +138,7 @@ private:
 
         Definition& definition =
             add(Kind::Function, part, facts, unit_.store.add(prototype, parameters_), address);
-        definition.convention_changed = die[Field::CallingConvention] == kConventionNoCall;
+        definition.convention_changed = facts.no_call;
         if (options_.parameter_places) read_places(function, definition);
         read_annotations(source->position, definition);
         if (!definition.extras || definition.extras->annotations.empty())

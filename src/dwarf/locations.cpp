@@ -107,6 +107,11 @@ std::optional<uint8_t> plain_register(Cursor expression) {
     if (in_range(op, Op::Reg0, Op::Reg31) && ends_here(expression)) return number_from(op, Op::Reg0);
     if (!in_range(op, Op::Breg0, Op::Breg31)) return std::nullopt;
     expression.uleb();
+    if (accept(expression, Op::Constu)) {  // clang masks a bool, and then converts it
+        expression.uleb();
+        if (!accept(expression, Op::And)) return std::nullopt;
+        while (accept(expression, Op::Convert)) expression.uleb();
+    }
     if (accept(expression, Op::StackValue) && expression.done()) return number_from(op, Op::Breg0);
     return std::nullopt;
 }

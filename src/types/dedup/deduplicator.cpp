@@ -24,6 +24,21 @@ struct Deduplicator::Worker {
 
 namespace {
 
+/// The classes that the units define or leave unused, in order of first appearance.
+std::vector<dedup::ClassId> list_root_classes(std::span<const UnitInstances> units,
+                                              const dedup::ClassTree& classes) {
+    std::vector<dedup::ClassId> roots;
+    std::vector<uint8_t> seen(classes.size());
+    for (const UnitInstances& unit : units) {
+        for (const Instance& instance : std::span(unit.instances).first(unit.first_symbol_instance)) {
+            if (std::exchange(seen[instance.group], 1) != 0) continue;
+            // A class with variants knows less than each of them, so it is wanted only where it is used.
+            if (classes.first_variant(instance.group) == dedup::kForward) roots.push_back(instance.group);
+        }
+    }
+    return roots;
+}
+
 /// Completes `types` with the nameless types and typedefs that they use. Named definitions are all there.
 void add_used_types(const TypeStore& store, std::vector<TypeId>& types, std::vector<bool>& listed) {
     std::vector<TypeId> roots = std::exchange(types, {});
@@ -165,13 +180,7 @@ Deduplicator::Result Deduplicator::finish(const FinishOptions& options) {
     result.graph.store.types.reserve(shapes_.size());
     result.graph.store.members.reserve(shapes_.store().members.size());
     GraphBuilder builder(shapes_, partition, result.graph.store);
-    for (const UnitInstances& unit : units_) {
-        for (const Instance& instance : std::span(unit.instances).first(unit.first_symbol_instance)) {
-            // A class with variants knows less than each of them, so it is wanted only where it is used.
-            if (partition.classes.first_variant(instance.group) == dedup::kForward)
-                builder.add(instance.group);
-        }
-    }
+    builder.add_all(list_root_classes(units_, partition.classes));
     result.first_symbol_type = result.graph.size();
     for (const UnitInstances& unit : units_) {
         UnitResult& out = result.units.emplace_back();

@@ -23,16 +23,16 @@ const ClassId* GraphBuilder::knowledge_of(ClassId group) const {
     return partition_.knowledge.at(group).data();
 }
 
-TypeId GraphBuilder::add(ClassId group) {
-    if (node_of_class_[group] != kNotBuilt) return node_of_class_[group];
-    const TypeId shape = partition_.classes.shape_of(group);
-    if (partition_.behind_leaf[index_of(shape)]) {
-        reserve(group);
-    } else {
-        node_of_class_[group] = build(shape, knowledge_of(group), TypeId::Void);
+void GraphBuilder::add_all(std::span<const ClassId> groups) {
+    for (const ClassId group : groups) {
+        if (partition_.behind_leaf[index_of(partition_.classes.shape_of(group))]) reserve(group);
     }
     build_reserved();
-    return node_of_class_[group];
+    for (const ClassId group : groups) {
+        if (node_of_class_[group] != kNotBuilt) continue;
+        node_of_class_[group] = build(partition_.classes.shape_of(group), knowledge_of(group), TypeId::Void);
+    }
+    build_reserved();
 }
 
 TypeId GraphBuilder::add_target_of(ClassId group) {
@@ -56,11 +56,11 @@ TypeId GraphBuilder::reserve(ClassId group) {
 }
 
 void GraphBuilder::build_reserved() {
-    while (!reserved_.empty()) {
-        const ClassId group = reserved_.back();
-        reserved_.pop_back();
+    for (size_t next = 0; next < reserved_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+        const ClassId group = reserved_[next];
         build(partition_.classes.shape_of(group), knowledge_of(group), node_of_class_[group]);
     }
+    reserved_.clear();
 }
 
 TypeId GraphBuilder::resolve_leaf(TypeId leaf, ClassId known) {

@@ -11,9 +11,9 @@ class GraphBuilder {
 public:
     GraphBuilder(const ShapeTable& shapes, const Partition& partition, TypeStore& out);
 
-    /// Adds the class and all that it refers to, unless they are there.
-    TypeId add(ClassId group);
-    /// The same for only the target of a function or variable.
+    /// Adds the classes and all that they refer to. Definitions come first, and keep their order.
+    void add_all(std::span<const ClassId> groups);
+    /// Adds only the target of a function or variable.
     TypeId add_target_of(ClassId group);
     /// The node of a class that was added, or else of its first variant that was.
     [[nodiscard]] TypeId find(ClassId group) const;
