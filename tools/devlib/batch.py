@@ -8,7 +8,7 @@ comparison.
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Hashable, Optional
+from typing import Callable, Hashable, Optional
 
 from devlib import ToolError
 from devlib.btf import Btf, Type, load
@@ -107,8 +107,15 @@ def files_under(folder: Path) -> set[Path]:
     return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
 
 
-def compare_folders(a: Path, b: Path, bases: Optional[tuple[Btf, Btf]], examples: int) -> Outcome:
-    """Compare the files that have the same path under both folders, and print the differences."""
+Excuse = Callable[[Path, Findings, Btf, Btf], Findings]
+
+
+def compare_folders(a: Path, b: Path, bases: Optional[tuple[Btf, Btf]], examples: int,
+                    excuse: Optional[Excuse] = None) -> Outcome:
+    """Compare the files that have the same path under both folders, and print the differences.
+
+    `excuse` is given each pair that differs, and returns the findings that still count.
+    """
     in_a, in_b = files_under(a), files_under(b)
     outcome = Outcome(len(in_a | in_b), 0, Size(), Size())
     if not outcome.files:
@@ -123,7 +130,10 @@ def compare_folders(a: Path, b: Path, bases: Optional[tuple[Btf, Btf]], examples
         btf_a, btf_b = load(a / name, base_a), load(b / name, base_b)
         outcome.a.add(btf_a)
         outcome.b.add(btf_b)
-        if found := compare_pair(btf_a, btf_b):
+        found = compare_pair(btf_a, btf_b)
+        if found and excuse:
+            found = excuse(name, found, btf_a, btf_b)
+        if found:
             outcome.different += 1
             print(f"{name}: {verdict(found)}", *finding_lines(found, examples), sep="\n    ")
     return outcome
