@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/cursor.h"
+#include "support/string_scan.h"
 
 namespace symtype::btf {
 namespace {
@@ -165,6 +166,16 @@ std::string_view File::string(uint32_t offset) const {
     const File* owner = this;
     while (offset < owner->first_string_) owner = owner->base_.get();
     return owner->strings_.data() + (offset - owner->first_string_);
+}
+
+std::vector<uint32_t> File::find_string(std::string_view text) const {
+    const std::string terminated = std::string(text) + '\0';
+    std::vector<uint32_t> offsets;
+    for (const File* file : chain()) {
+        for (size_t at = 0; (at = find_bytes(file->strings_, terminated, at)) != std::string_view::npos; ++at)
+            offsets.push_back(file->first_string_ + static_cast<uint32_t>(at));
+    }
+    return offsets;
 }
 
 std::vector<const File*> File::chain() const {

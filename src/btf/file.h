@@ -33,6 +33,7 @@ public:
     [[nodiscard]] const std::shared_ptr<const File>& base() const { return base_; }
     /// How many of the blob's bytes are this BTF. Linkers leave several in one section.
     [[nodiscard]] uint64_t stored_size() const { return stored_size_; }
+    [[nodiscard]] Blob stored() const { return blob_.slice(0, stored_size_, origin()); }
 
     /// The first id that is not the base's, and one more than the last.
     [[nodiscard]] uint32_t first_id() const { return first_id_; }
@@ -65,6 +66,9 @@ public:
     [[nodiscard]] std::string_view strings() const { return strings_; }
     /// Of this file or a base. Throws if the offset is out of range.
     [[nodiscard]] std::string_view string(uint32_t offset) const;
+
+    /// Every offset, in this file or a base, at which string() gives this text. Ascending.
+    [[nodiscard]] std::vector<uint32_t> find_string(std::string_view text) const;
 
     /// The outermost base first, this file last.
     [[nodiscard]] std::vector<const File*> chain() const;

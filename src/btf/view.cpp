@@ -1,6 +1,7 @@
 #include "btf/view.h"
 
 #include "btf/kinds.h"
+#include "support/offset_set.h"
 
 namespace symtype::btf {
 namespace {
@@ -111,6 +112,33 @@ Type View::type(TypeId id) const {
             break;
     }
     return type;
+}
+
+std::vector<TypeId> View::select(KindSet kinds, std::optional<std::string_view> wanted) const {
+    std::vector<TypeId> found;
+    if (wanted) {
+        // A name stands at few offsets. Finding those first reads the strings in order, and only once.
+        const OffsetSet offsets(file_->find_string(*wanted));
+        if (offsets.empty()) return found;
+        file_->for_each_record([&](uint32_t id, Record record) {
+            if (offsets.contains(record.name()) && kinds.contains(graph_kind(record)))
+                found.push_back(TypeId{id});
+        });
+        return found;
+    }
+    // Kinds follow each other at random, so this loop does without branches.
+    std::array<bool, 256> is_wanted{};
+    for (uint32_t top = 0; top < is_wanted.size(); ++top) {
+        const std::array<uint32_t, kCommonWords> words = {0, top << 24, 0};
+        is_wanted[top] = kinds.contains(graph_kind(Record(words.data())));
+    }
+    const auto ids = std::make_unique_for_overwrite<TypeId[]>(size());
+    size_t count = 0;
+    file_->for_each_record([&](uint32_t id, Record record) {
+        ids[count] = TypeId{id};
+        count += is_wanted[record.info() >> 24] ? 1U : 0U;
+    });
+    return {ids.get(), ids.get() + count};
 }
 
 Members View::members(TypeId id, std::vector<Member>& scratch) const {

@@ -18,6 +18,8 @@ public:
     [[nodiscard]] Members members(TypeId id, std::vector<Member>& scratch) const override;
     [[nodiscard]] std::string_view name(NameId id) const override { return file_->string(index_of(id)); }
     [[nodiscard]] Target target() const override { return {file_->order(), pointer_size_}; }
+    [[nodiscard]] std::vector<TypeId> select(KindSet kinds,
+                                             std::optional<std::string_view> wanted) const override;
 
 private:
     [[nodiscard]] TypeId checked(uint32_t id) const;

@@ -49,20 +49,4 @@ int run_program(std::string_view name, int failure_status, const std::function<i
     return failure_status;
 }
 
-std::string printable(std::string_view text) {
-    std::string result;
-    for (size_t i = 0; i < text.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(text[i]);
-        const bool starts_c1 = byte == 0xc2 && i + 1 < text.size() && (text[i + 1] & 0xe0) == 0x80;
-        if (byte < 0x20 || byte == 0x7f) {
-            result += fmt::format("\\x{:02x}", byte);
-        } else if (starts_c1) {
-            result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
-        } else {
-            result += text[i];
-        }
-    }
-    return result;
-}
-
 }  // namespace symtype::cli

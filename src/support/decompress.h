@@ -6,7 +6,7 @@
 
 namespace symtype {
 
-enum class Codec : uint8_t { Zlib, Gzip, Zstd, Xz };
+enum class Codec : uint8_t { Zlib, Gzip, Zstd, Xz, Lz4 };
 
 /// Recognises a compressed file by its first bytes. A bare zlib stream has no reliable mark.
 std::optional<Codec> detect_codec(const Blob& blob);
@@ -14,7 +14,8 @@ std::optional<Codec> detect_codec(const Blob& blob);
 /// Expands a stream whose container states the expanded size: zlib or zstd.
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size);
 
-/// Expands a whole compressed file: gzip, zstd or xz. Anything else is returned as it is.
+/// Expands a whole compressed file: gzip, zstd, xz or lz4. Anything else is returned as it is.
+/// Both throw if the result is over 128 MiB and over 128 times the input.
 Blob decompress_if_packed(const Blob& file);
 
 }  // namespace symtype

@@ -40,6 +40,31 @@ uint64_t key_of(const char* text, size_t length) {
 
 }  // namespace
 
+size_t find_bytes(std::string_view text, std::string_view needle, size_t from) {
+#ifdef __SSE2__
+    // Three of the needle's bytes are tried at 16 places at once, which leaves few to compare in full.
+    const size_t middle = needle.size() / 3;
+    const size_t last = needle.size() - 1;
+    const auto equal_at = [&](size_t index, __m128i letter) {
+        return _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + from + index)),
+                              letter);
+    };
+    const __m128i first_letter = _mm_set1_epi8(needle.front());
+    const __m128i middle_letter = _mm_set1_epi8(needle[middle]);
+    const __m128i last_letter = _mm_set1_epi8(needle.back());
+    for (; from + last + 16 <= text.size(); from += 16) {
+        const __m128i all =
+            _mm_and_si128(_mm_and_si128(equal_at(0, first_letter), equal_at(middle, middle_letter)),
+                          equal_at(last, last_letter));
+        for (auto hits = static_cast<unsigned>(_mm_movemask_epi8(all)); hits != 0; hits &= hits - 1) {
+            const size_t at = from + static_cast<size_t>(std::countr_zero(hits));
+            if (text.substr(at, needle.size()) == needle) return at;
+        }
+    }
+#endif
+    return text.find(needle, from);
+}
+
 void StringFilter::add(std::string_view text) {
     std::array<char, 8> padded{};
     if (text.size() < padded.size()) text.copy(padded.data(), text.size());

@@ -7,6 +7,10 @@
 
 namespace symtype {
 
+/// Like text.find(needle, from), but as fast where the needle's first byte is common. The needle is not
+/// empty.
+size_t find_bytes(std::string_view text, std::string_view needle, size_t from = 0);
+
 /// Picks a few strings out of a large table, at a couple of nanoseconds for each of the others.
 class StringFilter {
 public:

@@ -44,6 +44,19 @@ enum class Kind : uint8_t {
 
 std::string_view kind_name(Kind kind);
 
+class KindSet {
+public:
+    constexpr KindSet(std::initializer_list<Kind> kinds) {
+        for (const Kind kind : kinds) bits_ |= 1U << static_cast<unsigned>(kind);
+    }
+    [[nodiscard]] constexpr bool contains(Kind kind) const {
+        return (bits_ >> static_cast<unsigned>(kind) & 1) != 0;
+    }
+
+private:
+    uint32_t bits_ = 0;
+};
+
 enum class Flag : uint16_t {
     Incomplete = 1U << 0,  ///< A struct, union or enum that is only declared.
     Signed = 1U << 1,

@@ -2,6 +2,15 @@
 
 namespace symtype {
 
+std::vector<TypeId> TypeGraph::select(KindSet kinds, std::optional<std::string_view> wanted) const {
+    std::vector<TypeId> found;
+    for (uint32_t id = 1, end = size(); id < end; ++id) {
+        const Type node = type(TypeId{id});
+        if (kinds.contains(node.kind) && (!wanted || name(node.name) == *wanted)) found.push_back(TypeId{id});
+    }
+    return found;
+}
+
 TypeId TypeGraph::unqualified(TypeId id) const {
     for (uint32_t steps = size(); steps > 0; --steps) {
         const Type node = type(id);

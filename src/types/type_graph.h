@@ -37,9 +37,13 @@ public:
     [[nodiscard]] virtual Members members(TypeId id, std::vector<Member>& scratch) const = 0;
     [[nodiscard]] virtual std::string_view name(NameId id) const = 0;
     [[nodiscard]] virtual Target target() const = 0;
+    /// The types of these kinds, in order; with a name, only those that have it.
+    [[nodiscard]] virtual std::vector<TypeId> select(KindSet kinds,
+                                                     std::optional<std::string_view> wanted) const;
 
     /// The type behind all typedefs, qualifiers and type tags. Void if they form a loop.
     [[nodiscard]] TypeId unqualified(TypeId id) const;
+    [[nodiscard]] std::string_view name_of(TypeId id) const { return name(type(id).name); }
     /// In bytes; nothing for void, a prototype, or a type that is only declared.
     [[nodiscard]] std::optional<uint64_t> size_of(TypeId id) const;
 };
