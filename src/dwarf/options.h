@@ -24,6 +24,9 @@ struct Options {
     std::function<bool(Language)> wants_language;
     /// Which functions and variables to return. Called from several threads; null for none.
     std::function<bool(const Candidate&)> wants_definition;
+    /// If there are any, only the units that hold one of these addresses as it is are read. That is a fast
+    /// guess at where something is defined, which misses those that encode it another way.
+    std::vector<uint64_t> only_units_with_addresses;
     /// Fill Definition::parameters.
     bool parameter_places = false;
     /// Give an address also to functions whose code is in several ranges.

@@ -83,7 +83,7 @@ private:
             outcome.name = reader.name();
             if (reader.split_link()) {
                 outcome.split_link = std::make_unique<SplitLink>(*reader.split_link());
-            } else if (!options_.wants_language || options_.wants_language(reader.language())) {
+            } else if (is_wanted(reader)) {
                 outcome.wanted = true;
                 warm_strings(reader);
                 read_group(worker, outcome);
@@ -105,6 +105,14 @@ private:
         if (share < 2)
             warm_cache(
                 rest.first(std::min({static_cast<size_t>(unit.size * share), rest.size(), kMostToWarm})));
+    }
+
+    [[nodiscard]] bool is_wanted(const UnitReader& reader) const {
+        const std::vector<uint64_t>& addresses = options_.only_units_with_addresses;
+        return (!options_.wants_language || options_.wants_language(reader.language())) &&
+               (addresses.empty() || std::ranges::any_of(addresses, [&](uint64_t address) {
+                    return reader.may_hold_address(address);
+                }));
     }
 
     /// Reads the worker's group, unless it lacks a unit.

@@ -1,6 +1,8 @@
 #include "object/symbol_table.h"
 
 #include "support/cursor.h"
+#include "support/offset_set.h"
+#include "support/string_scan.h"
 
 namespace symtype::object {
 
@@ -51,6 +53,24 @@ Symbol SymbolTable::at(uint32_t index) const {
     Symbol symbol = nameless_at(index);
     symbol.name = names_.string_at(record(index).name_offset);
     return symbol;
+}
+
+std::vector<uint32_t> SymbolTable::find(std::string_view name) const {
+    const std::string_view names = as_text(names_.bytes());
+    std::vector<uint32_t> offsets;
+    for (size_t at = 0; !name.empty() && (at = find_bytes(names, name, at)) != std::string_view::npos; ++at) {
+        const uint8_t next = names_.data()[at + name.size()];  // the slack covers the end
+        if (next == 0 || next == '.' || next == '@') offsets.push_back(static_cast<uint32_t>(at));
+    }
+    const OffsetSet wanted(std::move(offsets));
+    std::vector<uint32_t> found;
+    const size_t stride = file_->encoding().symbol_size();
+    const ByteOrder order = file_->order();
+    for (uint32_t index = 1, end = wanted.empty() ? 0 : size_; index < end; ++index) {
+        // In both classes a symbol starts with its name.
+        if (wanted.contains(load<uint32_t>(records_.data() + index * stride, order))) found.push_back(index);
+    }
+    return found;
 }
 
 }  // namespace symtype::object

@@ -45,6 +45,9 @@ public:
         }
     }
 
+    /// The indices of the symbols of this name, also with a suffix that starts with '.' or '@'.
+    [[nodiscard]] std::vector<uint32_t> find(std::string_view name) const;
+
 private:
     void open(const Section& table);
     [[nodiscard]] SymbolRecord record(uint32_t index) const {

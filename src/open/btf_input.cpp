@@ -1,18 +1,42 @@
 #include "open/btf_input.h"
 
+#include "btf/base_check.h"
 #include "btf/distill.h"
+#include "kernel/image.h"
 #include "support/decompress.h"
 
 namespace symtype {
 namespace {
 
-struct BtfSections {
-    Blob btf;
-    Blob distilled_base;
-};
+std::shared_ptr<const btf::File> open_sections(const BtfSections& sections,
+                                               std::shared_ptr<const btf::File> base) {
+    if (sections.distilled_base.empty()) {
+        auto file = std::make_shared<const btf::File>(
+            sections.btf, btf::File::is_split(sections.btf) ? std::move(base) : nullptr);
+        if (const auto mismatch = file->base() ? btf::find_base_mismatch(*file) : std::nullopt)
+            fail(file->origin().describe(), "corrupt, or not made for this base, {}: {}",
+                 file->base()->origin().file, *mismatch);
+        return file;
+    }
+    auto split = std::make_shared<const btf::File>(
+        sections.btf, std::make_shared<const btf::File>(sections.distilled_base));
+    return base ? btf::relocate(*split, std::move(base)) : split;
+}
 
-BtfSections find_sections(const Blob& image) {
+}  // namespace
+
+Blob unpack_file(const std::string& path) {
+    return kernel::unpack_boot_image(decompress_if_packed(Blob::open(path == "-" ? "/dev/stdin" : path)));
+}
+
+Blob open_file(const std::string& path) {
+    const Blob image = unpack_file(path);
+    return kernel::is_flat_image(image) ? kernel::btf_of_flat_image(image) : image;
+}
+
+BtfSections find_btf_sections(const Blob& image) {
     if (btf::File::recognises(image)) return {image, {}};
+    if (kernel::is_flat_image(image)) return {kernel::btf_of_flat_image(image), {}};
     if (!object::ElfFile::recognises(image)) {
         fail(image.origin().describe(), "{}",
              image.empty() ? "the file is empty" : "not BTF, nor an ELF file that could hold it");
@@ -25,33 +49,18 @@ BtfSections find_sections(const Blob& image) {
             distilled != nullptr ? elf.contents(*distilled) : Blob()};
 }
 
-std::shared_ptr<const btf::File> open_sections(const BtfSections& sections,
-                                               std::shared_ptr<const btf::File> base) {
-    if (sections.distilled_base.empty()) {
-        return std::make_shared<const btf::File>(
-            sections.btf, btf::File::is_split(sections.btf) ? std::move(base) : nullptr);
-    }
-    auto split = std::make_shared<const btf::File>(
-        sections.btf, std::make_shared<const btf::File>(sections.distilled_base));
-    return base ? btf::relocate(*split, std::move(base)) : split;
-}
-
-}  // namespace
-
-Blob open_file(const std::string& path) { return decompress_if_packed(Blob::open(path)); }
-
 bool has_btf(const object::ElfFile& elf) {
     const object::Section* section = elf.find_section(btf::kSectionName);
     return section != nullptr && section->has_bytes() && section->size != 0;
 }
 
 std::shared_ptr<const btf::File> open_btf(const Blob& image, std::shared_ptr<const btf::File> base) {
-    return open_sections(find_sections(image), std::move(base));
+    return open_sections(find_btf_sections(image), std::move(base));
 }
 
 std::vector<std::shared_ptr<const btf::File>> open_all_btf(const Blob& image,
                                                            const std::shared_ptr<const btf::File>& base) {
-    BtfSections sections = find_sections(image);
+    BtfSections sections = find_btf_sections(image);
     if (!base && (!sections.distilled_base.empty() || btf::File::is_split(sections.btf))) {
         fail(sections.btf.origin().describe(), "this is split BTF: name its base with --base");
     }
@@ -71,11 +80,17 @@ std::vector<std::shared_ptr<const btf::File>> open_all_btf(const Blob& image,
 }
 
 std::shared_ptr<const btf::File> open_btf_bases(std::span<const std::string> paths) {
+    std::vector<Blob> images;
+    for (const std::string& path : paths) images.push_back(open_file(path));
+    return open_btf_bases(images);
+}
+
+std::shared_ptr<const btf::File> open_btf_bases(std::span<const Blob> images) {
     std::shared_ptr<const btf::File> base;
-    for (const std::string& path : paths) {
-        auto next = open_btf(open_file(path), base);
+    for (const Blob& image : images) {
+        auto next = open_btf(image, base);
         if (next->base() != base) {
-            fail(path, "{}",
+            fail(image.origin().file, "{}",
                  base ? "this is not split BTF, so it can only be the first of the bases"
                       : "this is split BTF: name its own base before it");
         }

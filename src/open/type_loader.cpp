@@ -19,7 +19,17 @@ constexpr uint64_t kBytesPerWorker = 4 << 20;
 
 TypeLoader::TypeLoader(std::span<const std::string> paths, Options options)
     : options_(std::move(options)), finder_(options_.debug_roots) {
-    for (const std::string& path : paths) open_path(path);
+    for (const std::string& path : paths) add_file(open_file(path));
+    read_all();
+}
+
+TypeLoader::TypeLoader(const Blob& image, Options options)
+    : options_(std::move(options)), finder_(options_.debug_roots) {
+    add_file(image);
+    read_all();
+}
+
+void TypeLoader::read_all() {
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
     // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
@@ -40,8 +50,8 @@ TypeLoader::TypeLoader(std::span<const std::string> paths, Options options)
                  [&](size_t index, unsigned worker) { read(small[index], {worker, 1}); });
 }
 
-void TypeLoader::open_path(const std::string& path) {
-    const Blob image = open_file(path);
+void TypeLoader::add_file(const Blob& image) {
+    const std::string& path = image.origin().file;
     const size_t earlier = inputs_.size();
     std::string why_not = "no member has DWARF or BTF";
     if (!object::is_archive(image)) {

@@ -39,6 +39,8 @@ public:
 
     /// Reads all the files. Throws if one has no type information; for an archive, if no member has.
     TypeLoader(std::span<const std::string> paths, Options options);
+    /// The same for one file that is open already.
+    TypeLoader(const Blob& image, Options options);
 
     [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
     /// False if, with `dwarf_only`, there was nothing to read.
@@ -48,7 +50,8 @@ public:
     Deduplicator::Result finish(const Deduplicator::FinishOptions& options);
 
 private:
-    void open_path(const std::string& path);
+    void add_file(const Blob& image);
+    void read_all();
     /// Returns why the file has no types, or nothing.
     std::string open_image(Blob image);
     void agree_on(Target target, const std::string& file);

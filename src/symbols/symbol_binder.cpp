@@ -44,7 +44,9 @@ private:
 
 }  // namespace
 
-SymbolBinder::SymbolBinder(const object::ElfFile& file) : file_(&file) {
+SymbolBinder::SymbolBinder(const object::ElfFile& file,
+                           const std::function<bool(const object::Symbol&)>& keeps)
+    : file_(&file) {
     const object::SymbolTable table(file);
     entries_.reserve(table.size());
     std::string_view source_file;
@@ -52,6 +54,7 @@ SymbolBinder::SymbolBinder(const object::ElfFile& file) : file_(&file) {
         const object::Symbol symbol = table.at(index);
         if (symbol.type == STT_FILE) source_file = base_name(symbol.name);
         if (!symbol.defined() || symbol.name.empty() || (!is_code(symbol) && !is_data(symbol))) continue;
+        if (keeps && !keeps(symbol)) continue;
         entries_.push_back({symbol, symbol.binding == STB_LOCAL ? source_file : std::string_view()});
     }
     addresses_.reserve(entries_.size());

@@ -22,7 +22,9 @@ struct TypedSymbol {
 /// symbol, and an alias gets that of its target. A name decides only for a definition that has no address.
 class SymbolBinder {
 public:
-    explicit SymbolBinder(const object::ElfFile& file);
+    /// With `keeps`, it knows only the symbols of which that holds.
+    explicit SymbolBinder(const object::ElfFile& file,
+                          const std::function<bool(const object::Symbol&)>& keeps = {});
 
     /// Whether bind() could use such a definition. Thread-safe.
     [[nodiscard]] bool wants(const dwarf::Candidate& candidate) const;

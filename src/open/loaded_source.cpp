@@ -1,0 +1,131 @@
+#include "open/loaded_source.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "open/btf_input.h"
+#include "open/type_loader.h"
+#include "symbols/every_symbol.h"
+#include "symbols/symbol_binder.h"
+
+namespace symtype {
+namespace {
+
+/// Has the reader keep only the definitions that some symbols need, and declares nothing.
+class ChosenSymbols final : public SymbolPolicy {
+public:
+    ChosenSymbols(const SymbolBinder& binder, std::vector<uint64_t> addresses)
+        : binder_(binder), addresses_(std::move(addresses)) {}
+
+    void configure(dwarf::Options& options) const override {
+        options.wants_definition = [this](const dwarf::Candidate& candidate) {
+            return binder_.wants(candidate);
+        };
+        options.only_units_with_addresses = addresses_;
+    }
+    void declare(const dwarf::FileResult& /*file*/, Declarations& /*out*/) const override {}
+
+private:
+    const SymbolBinder& binder_;
+    std::vector<uint64_t> addresses_;
+};
+
+class LoadedSource final : public TypeSource {
+public:
+    LoadedSource(Blob image, ObjectFiles files, OpenOptions options, std::string_view format)
+        : image_(std::move(image)), files_(std::move(files)), options_(std::move(options)), format_(format) {}
+
+    [[nodiscard]] std::string_view format() const override { return format_; }
+
+    std::shared_ptr<const TypeGraph> graph() override {
+        if (graph_) return graph_;
+        TypeLoader loader(image_, {.jobs = options_.jobs,
+                                   .make_policy = every_symbol_policy,
+                                   .debug_roots = options_.debug_roots,
+                                   .base = files_.debug ? nullptr : open_btf_bases(options_.bases)});
+        auto graph = std::make_shared<OwnedGraph>(loader.finish({}).graph);
+        Declarations declarations(*graph, true);
+        for (const TypeLoader::Input& input : loader.inputs()) {
+            if (input.policy) input.policy->declare(input.dwarf, declarations);
+        }
+        return graph_ = graph;
+    }
+
+    void assign_types(std::span<SymbolInfo> symbols) override {
+        if (!files_.debug) return TypeSource::assign_types(symbols);
+        // Searching the units for an address is twenty times faster than reading them.
+        constexpr size_t kMostSearches = 16;
+        std::vector<uint64_t> addresses;
+        for (const SymbolInfo& symbol : symbols) {
+            if (!symbol.typed()) addresses.push_back(symbol.placement->address);
+        }
+        if (!addresses.empty() && addresses.size() <= kMostSearches && !files_.debug->relocatable())
+            bind(symbols, addresses);
+        if (!std::ranges::all_of(symbols, &SymbolInfo::typed)) bind(symbols, {});
+    }
+
+private:
+    /// With `addresses`, it reads only the units that hold one, and accepts only what no other could
+    /// overrule.
+    void bind(std::span<SymbolInfo> symbols, const std::vector<uint64_t>& addresses) {
+        // The DWARF may have a symbol table of its own, so indices mean nothing.
+        boost::unordered_flat_map<uint64_t, std::vector<SymbolInfo*>> by_value;
+        for (SymbolInfo& symbol : symbols) {
+            if (!symbol.typed()) by_value[symbol.placement->address].push_back(&symbol);
+        }
+        const object::ElfFile& elf = files_.with_symbols();
+        const auto for_each_match = [&](const object::Symbol& symbol, auto visit) {
+            const auto found = by_value.find(symbol.value);
+            if (found == by_value.end()) return;
+            for (SymbolInfo* info : found->second) {
+                if (without_version(info->name) == without_version(symbol.name) &&
+                    (!symbol.in_section() || elf.section(symbol.section).name == info->section))
+                    visit(*info);
+            }
+        };
+        bool any = false;
+        const SymbolBinder binder(elf, [&](const object::Symbol& symbol) {
+            bool matches = false;
+            for_each_match(symbol, [&](const SymbolInfo&) { any = matches = true; });
+            return matches;
+        });
+        if (!any) return;
+        TypeLoader loader(image_, {.jobs = options_.jobs,
+                                   .make_policy =
+                                       [&](const ObjectFiles&) {
+                                           return std::make_unique<ChosenSymbols>(binder, addresses);
+                                       },
+                                   .debug_roots = options_.debug_roots});
+        const auto graph = std::make_shared<const OwnedGraph>(loader.finish({}).graph);
+        const dwarf::FileResult& file = loader.inputs().front().dwarf;
+        for (const TypedSymbol& typed : binder.bind(file, *graph)) {
+            const Definition* definition = typed.definition;
+            if (definition == nullptr || definition->type == TypeId::Void) continue;
+            const bool renamed = definition->extras && definition->extras->linkage_name == typed.name;
+            const bool certain = definition->has_address && definition->address == typed.symbol.address &&
+                                 (renamed || graph->name(definition->name) == typed.name);
+            if (!addresses.empty() && !certain) continue;
+            for_each_match(typed.symbol, [&](SymbolInfo& info) {
+                info.graph = graph;
+                info.type = definition->type;
+                info.format = format_;
+                info.source_file = file.unit_names[definition->unit];
+            });
+        }
+    }
+
+    Blob image_;
+    ObjectFiles files_;
+    OpenOptions options_;
+    std::string_view format_;
+    std::shared_ptr<const TypeGraph> graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<TypeSource> open_loaded_source(Blob image, ObjectFiles files, const OpenOptions& options,
+                                               std::string_view format) {
+    return std::make_unique<LoadedSource>(std::move(image), std::move(files), options, format);
+}
+
+}  // namespace symtype

@@ -1,0 +1,132 @@
+#include "open/typed_file.h"
+
+#include <algorithm>
+
+#include "kernel/image.h"
+#include "object/archive.h"
+#include "open/btf_base.h"
+#include "open/btf_source.h"
+#include "open/loaded_source.h"
+#include "symbols/symbol_search.h"
+
+namespace symtype {
+namespace {
+
+bool has_section_of_type(const std::shared_ptr<const object::ElfFile>& file, uint32_t type) {
+    return file && file->find_section_of_type(type) != nullptr;
+}
+
+bool all_typed(std::span<const SymbolInfo> symbols) {
+    return std::ranges::all_of(symbols, &SymbolInfo::typed);
+}
+
+}  // namespace
+
+TypedFile::TypedFile(const std::string& path, OpenOptions options)
+    : options_(std::move(options)), image_(unpack_file(path)) {
+    if (object::ElfFile::recognises(image_)) files_.program = std::make_shared<const object::ElfFile>(image_);
+    if (!options_.dwarf_only) open_compact();
+    if (compact_ || dwarf() != nullptr) return;
+    if (!files_.program && !options_.dwarf_only)
+        fail(name(), "{}",
+             image_.empty() ? "the file is empty" : "not an ELF file, an archive, a kernel image or BTF");
+    fail(name(), "has no type information: no DWARF{}{}{}; was it compiled with -g?",
+         options_.dwarf_only ? "" : " and no BTF", why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);
+}
+
+void TypedFile::open_compact() {
+    if (files_.program ? !has_btf(*files_.program)
+                       : !btf::File::recognises(image_) && !kernel::is_flat_image(image_))
+        return;
+    try {
+        compact_ = open_btf_source(image_, options_);
+    } catch (const MissingBase&) {
+        if (dwarf() == nullptr) throw;
+    }
+}
+
+TypeSource* TypedFile::dwarf() {
+    if (dwarf_) return dwarf_->get();
+    if (files_.program && dwarf::unit_bytes(*files_.program) != 0) {
+        files_.debug = files_.program;
+    } else if (files_.program) {
+        auto [file, why_not] = object::DebugFileFinder(options_.debug_roots).find_separate(*files_.program);
+        why_no_dwarf_ = std::move(why_not);
+        if (file && dwarf::unit_bytes(*file) != 0) files_.debug = std::move(file);
+    }
+    const bool exists = files_.debug || object::is_archive(image_);
+    return dwarf_.emplace(exists ? open_loaded_source(image_, files_, options_, "DWARF") : nullptr).get();
+}
+
+TypeSource* TypedFile::first_source(const std::function<bool(TypeSource&)>& has_answer) {
+    if (compact_ && has_answer(*compact_)) return compact_.get();
+    return dwarf() != nullptr && has_answer(*dwarf()) ? dwarf() : nullptr;
+}
+
+const object::ElfFile* TypedFile::symbol_file() {
+    if (has_section_of_type(files_.program, SHT_SYMTAB)) return files_.program.get();
+    if (dwarf() != nullptr && has_section_of_type(files_.debug, SHT_SYMTAB)) return files_.debug.get();
+    return has_section_of_type(files_.program, SHT_DYNSYM) ? files_.program.get() : nullptr;
+}
+
+void TypedFile::assign_types(std::span<SymbolInfo> symbols) {
+    if (symbols.empty()) return;
+    first_source([&](TypeSource& source) {
+        source.assign_types(symbols);
+        return all_typed(symbols);
+    });
+}
+
+std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
+    const object::ElfFile* table = symbol_file();
+    if (table == nullptr) return primary().declarations(name);
+    std::vector<SymbolInfo> symbols = find_symbols_named(*table, name, false);
+    assign_types(symbols);
+    // The compact format may declare what has no symbol here, or what it cannot match to one of several.
+    if (compact_ && std::ranges::none_of(symbols, &SymbolInfo::typed)) {
+        std::vector<SymbolInfo> declared = compact_->declarations(name);
+        if (symbols.size() != 1) std::ranges::move(declared, std::back_inserter(symbols));
+    }
+    if (symbols.empty()) {
+        symbols = find_symbols_named(*table, name, true);
+        assign_types(symbols);
+    }
+    return symbols;
+}
+
+std::vector<SymbolInfo> TypedFile::symbols_at(uint64_t address) {
+    if (symbol_file() == nullptr) fail(name(), "has no symbol table, so nothing can be found by its address");
+    std::vector<SymbolInfo> symbols = find_symbols_at(*symbol_file(), address);
+    for (SymbolInfo& symbol : symbols) {
+        // The rarely run part of a function has a symbol of its own, but no definition.
+        const size_t suffix = symbol.name.rfind(".cold");
+        if (suffix == std::string::npos) continue;
+        std::vector<SymbolInfo> wholes =
+            find_symbols_named(*symbol_file(), symbol.name.substr(0, suffix), false);
+        if (wholes.size() > 1)
+            std::erase_if(wholes,
+                          [&](const SymbolInfo& whole) { return whole.source_file != symbol.source_file; });
+        if (wholes.size() != 1) continue;
+        assign_types(wholes);
+        std::tie(symbol.graph, symbol.type, symbol.format) =
+            std::tie(wholes[0].graph, wholes[0].type, wholes[0].format);
+    }
+    if (!all_typed(symbols)) assign_types(symbols);
+    return symbols;
+}
+
+std::vector<SymbolInfo> TypedFile::all_symbols() {
+    if (symbol_file() == nullptr) return primary().declarations(std::nullopt);
+    std::vector<SymbolInfo> symbols = find_all_symbols(*symbol_file());
+    assign_types(symbols);
+    return symbols;
+}
+
+std::vector<std::string> TypedFile::symbols_like(std::string_view name) {
+    NearNames near(name);
+    if (symbol_file() != nullptr) consider_symbol_names(*symbol_file(), near);
+    if (compact_ || symbol_file() == nullptr) near.consider_all(*primary().graph(), kDeclarations);
+    return near.best();
+}
+
+}  // namespace symtype

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "open/type_source.h"
+#include "symbols/policy.h"
+
+namespace symtype {
+
+struct OpenOptions {
+    /// For split BTF, the outermost first. Without any, the base is sought where it is evident.
+    std::vector<std::string> bases;
+    std::vector<std::string> debug_roots;
+    /// Leave a module on its distilled base, if it has one and no base is named.
+    bool keep_distilled = false;
+    /// Pass over the compact format.
+    bool dwarf_only = false;
+    unsigned jobs = 1;
+};
+
+/// Any file that has types, recognised by its content: ELF, an archive, raw BTF or a kernel's boot image,
+/// compressed or not. The compact format answers first. DWARF, the file's own or that of its separate debug
+/// file, is read only when that has no answer.
+class TypedFile {
+public:
+    /// Throws if the file has no types, or if it is split and its base is missing or does not fit.
+    TypedFile(const std::string& path, OpenOptions options);
+
+    [[nodiscard]] const std::string& name() const { return image_.origin().file; }
+
+    /// The cheapest source.
+    TypeSource& primary() { return compact_ ? *compact_ : *dwarf(); }
+    /// The first source of which `has_answer` holds, or null.
+    TypeSource* first_source(const std::function<bool(TypeSource&)>& has_answer);
+
+    /// Every function and variable of this name, typed or not.
+    std::vector<SymbolInfo> symbols_named(std::string_view name);
+    /// Those that cover this address. Throws if the file has no symbol table.
+    std::vector<SymbolInfo> symbols_at(uint64_t address);
+    std::vector<SymbolInfo> all_symbols();
+    /// The names of functions and variables that are most like this one.
+    std::vector<std::string> symbols_like(std::string_view name);
+
+private:
+    void open_compact();
+    /// Null if there is none.
+    TypeSource* dwarf();
+    /// The file with the fullest symbol table; null if there is none.
+    const object::ElfFile* symbol_file();
+    void assign_types(std::span<SymbolInfo> symbols);
+
+    OpenOptions options_;
+    Blob image_;
+    ObjectFiles files_;
+    std::unique_ptr<TypeSource> compact_;
+    std::optional<std::unique_ptr<TypeSource>> dwarf_;  ///< Set once it was sought.
+    std::string why_no_dwarf_;
+};
+
+}  // namespace symtype

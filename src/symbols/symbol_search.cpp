@@ -1,0 +1,122 @@
+#include "symbols/symbol_search.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "object/symbol_table.h"
+#include "support/hash.h"
+
+namespace symtype {
+namespace {
+
+using object::Symbol;
+
+bool is_wanted(const Symbol& symbol) {
+    return symbol.defined() && symbol.type != STT_FILE && symbol.type != STT_SECTION;
+}
+
+std::string_view binding_name(uint8_t binding) {
+    return binding == STB_LOCAL        ? "local"
+           : binding == STB_WEAK       ? "weak"
+           : binding == STB_GNU_UNIQUE ? "unique"
+                                       : "global";
+}
+
+SymbolInfo describe(const object::ElfFile& file, const Symbol& symbol, uint32_t index) {
+    SymbolInfo info{.name = std::string(symbol.name), .size = symbol.size};
+    SymbolInfo::Placement& placement = info.placement.emplace();
+    placement.index = index;
+    placement.address = symbol.value;
+    placement.binding = binding_name(symbol.binding);
+    bool is_code = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
+    if (symbol.in_section()) {
+        const object::Section& section = file.section(symbol.section);
+        info.section = section.name;
+        placement.section_offset = symbol.type == STT_TLS ? symbol.value : symbol.address - section.address;
+        is_code |= symbol.type == STT_NOTYPE && (section.flags & SHF_EXECINSTR) != 0;
+    }
+    info.kind = is_code ? Kind::Function : Kind::Variable;
+    return info;
+}
+
+/// The symbols must include all the namesakes of each.
+void mark_namesakes(std::span<SymbolInfo> symbols) {
+    boost::unordered_flat_map<std::string_view, SymbolInfo*, TextHash> first_of_name(symbols.size());
+    for (SymbolInfo& symbol : symbols) {
+        SymbolInfo& first = *first_of_name.try_emplace(without_version(symbol.name), &symbol).first->second;
+        first.placement->has_namesake |=
+            first.placement->address != symbol.placement->address || first.section != symbol.section;
+    }
+    for (SymbolInfo& symbol : symbols)
+        symbol.placement->has_namesake = first_of_name[without_version(symbol.name)]->placement->has_namesake;
+}
+
+/// A local symbol follows the STT_FILE symbol of its unit.
+std::string_view source_file_of(const object::SymbolTable& table, uint32_t index) {
+    if (table.nameless_at(index).binding != STB_LOCAL) return {};
+    while (--index > 0) {
+        if (table.nameless_at(index).type == STT_FILE) return table.at(index).name;
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<SymbolInfo> find_symbols_named(const object::ElfFile& file, std::string_view name, bool derived) {
+    const object::SymbolTable table(file);
+    const std::string_view plain = without_version(name);
+    std::vector<SymbolInfo> symbols;
+    for (const uint32_t index : table.find(plain)) {
+        const Symbol symbol = table.at(index);
+        if (!is_wanted(symbol) || (without_version(symbol.name) != plain) != derived) continue;
+        symbols.push_back(describe(file, symbol, index));
+        symbols.back().source_file = source_file_of(table, index);
+    }
+    mark_namesakes(symbols);
+    if (name != plain) std::erase_if(symbols, [&](const SymbolInfo& symbol) { return symbol.name != name; });
+    return symbols;
+}
+
+std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, uint64_t address) {
+    const object::SymbolTable table(file);
+    std::vector<SymbolInfo> symbols;
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const Symbol symbol = table.nameless_at(index);
+        const uint64_t start = file.relocatable() ? symbol.value : symbol.address;
+        if (!is_wanted(symbol) || !symbol.in_section() || symbol.type == STT_TLS ||
+            address - start >= std::max<uint64_t>(symbol.size, 1))
+            continue;
+        for (SymbolInfo& namesake : find_symbols_named(file, table.at(index).name, false)) {
+            if (namesake.placement->index == index) symbols.push_back(std::move(namesake));
+        }
+    }
+    if (std::ranges::any_of(symbols, [](const SymbolInfo& symbol) { return symbol.size != 0; }))
+        std::erase_if(symbols, [](const SymbolInfo& symbol) { return symbol.size == 0; });
+    return symbols;
+}
+
+std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file) {
+    const object::SymbolTable table(file);
+    std::vector<SymbolInfo> symbols;
+    std::string_view source_file;
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const Symbol symbol = table.at(index);
+        if (symbol.type == STT_FILE) source_file = symbol.name;
+        if (!is_wanted(symbol) || symbol.type == STT_NOTYPE || symbol.name.empty()) continue;
+        symbols.push_back(describe(file, symbol, index));
+        if (symbol.binding == STB_LOCAL) symbols.back().source_file = source_file;
+    }
+    mark_namesakes(symbols);
+    return symbols;
+}
+
+void consider_symbol_names(const object::ElfFile& file, NearNames& near) {
+    const object::SymbolTable table(file);
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const Symbol symbol = table.at(index);
+        if (is_wanted(symbol) && symbol.type != STT_NOTYPE && !symbol.name.starts_with("__pfx_"))
+            near.consider(source_name_of(symbol.name));
+    }
+}
+
+}  // namespace symtype
