@@ -39,6 +39,8 @@ Argument Arguments::add(const std::string& names, unsigned& value, unsigned mini
         .shown_as("N");
 }
 
+void Arguments::add_examples(const std::string& text) { app_->footer("Examples:\n" + text); }
+
 int dispatch(std::span<const CommandEntry> commands, int argc, char** argv) {
     CLI::App app("The symbols and types of kernels and binaries.", "symtype");
     app.set_version_flag("--version", "symtype " SYMTYPE_VERSION);

@@ -42,6 +42,9 @@ public:
     /// A whole number, at least `minimum`.
     Argument add(const std::string& names, unsigned& value, unsigned minimum, const std::string& help);
 
+    /// Text for the end of --help.
+    void add_examples(const std::string& text);
+
 private:
     CLI::App* app_;
 };

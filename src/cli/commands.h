@@ -5,5 +5,10 @@
 namespace symtype::cli {
 
 std::unique_ptr<Command> make_encode_command();
+std::unique_ptr<Command> make_dump_command();
+std::unique_ptr<Command> make_type_command();
+std::unique_ptr<Command> make_layout_command();
+std::unique_ptr<Command> make_find_command();
+std::unique_ptr<Command> make_verify_command();
 
 }  // namespace symtype::cli

@@ -8,6 +8,12 @@ int main(int argc, char** argv) {
     static constexpr std::array kCommands = {
         CommandEntry{"encode", "Deduplicate the DWARF or BTF of some files, and write BTF",
                      make_encode_command},
+        CommandEntry{"dump", "Print types as a listing, a C header, JSON or a graph", make_dump_command},
+        CommandEntry{"type", "Print the C declarations of functions and variables", make_type_command},
+        CommandEntry{"layout", "Show a struct's members, holes and cache lines, or what is at an offset",
+                     make_layout_command},
+        CommandEntry{"find", "List what contains, points to, takes or returns a type", make_find_command},
+        CommandEntry{"verify", "Check BTF by the kernel's rules, and against its base", make_verify_command},
     };
     return run_program("symtype", BadInput, [&] { return dispatch(kCommands, argc, argv); });
 }

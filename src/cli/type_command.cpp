@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "support/json_writer.h"
+#include "types/print/declaration.h"
+
+namespace symtype::cli {
+namespace {
+
+/// With "0x", or the 16 bare digits of /proc/kallsyms and of an oops.
+std::optional<uint64_t> parse_address(const std::string& text) {
+    if (text.starts_with("0x") || text.starts_with("0X")) {
+        const std::optional<uint64_t> address = parse_number(text);
+        if (!address) throw Error(fmt::format("'{}' is not a hexadecimal address of up to 64 bits", text));
+        return address;
+    }
+    return text.size() == 16 ? parse_number("0x" + text) : std::nullopt;
+}
+
+class TypeCommand final : public Query {
+public:
+    void declare(Arguments arguments) override {
+        declare_input(arguments);
+        const Argument symbols =
+            arguments.add("SYMBOL", wanted_, "A function or variable: its name, or an address within it");
+        arguments.add("--all", all_, "Every function and variable").excludes(symbols);
+        arguments.add_examples(
+            "  symtype type /sys/kernel/btf/vmlinux tcp_sendmsg\n"
+            "  symtype type vmlinux init_task 0xffffffff81234567 --json\n"
+            "  symtype type xfs.ko.zst --all");
+    }
+
+private:
+    void prepare(OpenOptions& /*options*/) override {
+        if (wanted_.empty() && !all_) throw Error("type needs a SYMBOL or --all");
+    }
+
+    int answer(TypedFile& file, TextOutput& out) override {
+        std::vector<SymbolInfo> symbols = all_ ? file.all_symbols() : std::vector<SymbolInfo>();
+        bool all_answered = true;
+        for (const std::string& text : wanted_) {
+            const std::optional<uint64_t> address = parse_address(text);
+            std::vector<SymbolInfo> found = address ? file.symbols_at(*address) : file.symbols_named(text);
+            if (found.empty() && address)
+                report_missing(file, fmt::format("no function or variable is at {:#x}", *address));
+            if (found.empty() && !address)
+                report_missing(file, fmt::format("no function or variable is named '{}'", text),
+                               file.symbols_like(text));
+            all_answered &= std::ranges::any_of(found, &SymbolInfo::typed);
+            std::ranges::move(found, std::back_inserter(symbols));
+        }
+        if (wants_json()) {
+            JsonWriter json(out);
+            json.array([&] {
+                for (const SymbolInfo& symbol : symbols)
+                    json.object([&] { write_fields(file, symbol, json); });
+            });
+        } else {
+            for (const SymbolInfo& symbol : symbols) write_line(file, symbol, out);
+        }
+        return all_answered ? Success : NegativeAnswer;
+    }
+
+    std::string spell(const TypedFile& file, const SymbolInfo& symbol, std::string_view name) {
+        return printers_.try_emplace(symbol.graph.get(), *symbol.graph, file.name())
+            .first->second(symbol.type, name);
+    }
+
+    void write_line(const TypedFile& file, const SymbolInfo& symbol, TextOutput& out) {
+        const std::string_view name = without_version(symbol.name);
+        if (symbol.typed()) {
+            out << spell(file, symbol, name) << ';';
+        } else {
+            out << "/* " << printable(name) << ": unknown type */";
+        }
+        if (symbol.placement && symbol.placement->has_namesake) {
+            out.print(" /* {:#x}", symbol.placement->address);
+            if (name != symbol.name) out << ", " << printable(symbol.name);
+            if (!symbol.source_file.empty()) out << ", " << printable(symbol.source_file);
+            out << " */";
+        }
+        out << '\n';
+    }
+
+    void write_fields(const TypedFile& file, const SymbolInfo& symbol, JsonWriter& json) {
+        const auto field_or_null = [&](std::string_view name, std::string_view text) {
+            if (text.empty()) return json.key(name).null();
+            json.field(name, text);
+        };
+        json.field("name", symbol.name);
+        json.field("kind", kind_name(symbol.kind));
+        field_or_null("declaration", symbol.typed() ? spell(file, symbol, without_version(symbol.name)) : "");
+        field_or_null("type", symbol.typed() ? spell(file, symbol, {}) : "");
+        // A string, since many readers of JSON round numbers above 2^53.
+        field_or_null("address", symbol.placement ? fmt::format("{:#x}", symbol.placement->address) : "");
+        if (symbol.size) {
+            json.field("size", *symbol.size);
+        } else {
+            json.key("size").null();
+        }
+        field_or_null("section", symbol.section);
+        field_or_null("binding", symbol.placement ? symbol.placement->binding : "");
+        field_or_null("source_file", symbol.source_file);
+        field_or_null("format", symbol.format);
+    }
+
+    std::vector<std::string> wanted_;
+    bool all_ = false;
+    std::map<const TypeGraph*, DeclarationPrinter> printers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_type_command() { return std::make_unique<TypeCommand>(); }
+
+}  // namespace symtype::cli
