@@ -22,9 +22,9 @@ def corpus(name: str) -> Path:
     return Path(output_of([str(ROOT / "tools/corpus"), name]))
 
 
-def peer(name: str) -> Command:
+def peer(name: str, item: str = "peers") -> Command:
     """The command inside the corpus's wrapper script: a shell's start-up is not the peer's cost."""
-    wrapper = corpus("peers") / name
+    wrapper = corpus(item) / name
     words = shlex.split(wrapper.read_text().splitlines()[-1])
     if words[0] != "exec" or words[-1] != "$@":
         raise ToolError(f"{wrapper}: not a wrapper that tools/corpus wrote")
