@@ -94,9 +94,9 @@ std::optional<size_t> expand_legacy_lz4(const Blob& packed, std::span<uint8_t> o
         if (size == 0) continue;
         if (size > in.size() || size > 2 * kBlock) fail_corrupt(packed, "lz4");
         const size_t room = std::min(out.size() - total, kBlock);
-        const int written =
-            LZ4_decompress_safe(as_text(in).data(), reinterpret_cast<char*>(out.data() + total),
-                                static_cast<int>(size), static_cast<int>(room));
+        const int written = LZ4_decompress_safe(reinterpret_cast<const char*>(in.data()),
+                                                reinterpret_cast<char*>(out.data() + total),
+                                                static_cast<int>(size), static_cast<int>(room));
         if (written < 0 && room < kBlock) return std::nullopt;
         if (written < 0) fail_corrupt(packed, "lz4");
         total += static_cast<size_t>(written);

@@ -24,7 +24,7 @@ std::string_view binding_name(uint8_t binding) {
 
 SymbolInfo describe(const object::ElfFile& file, const Symbol& symbol, uint32_t index) {
     SymbolInfo info{.name = std::string(symbol.name), .size = symbol.size};
-    SymbolInfo::Placement& placement = info.placement.emplace();
+    SymbolInfo::Placement& placement = info.placement.emplace(SymbolInfo::Placement{});
     placement.index = index;
     placement.address = symbol.value;
     placement.binding = binding_name(symbol.binding);

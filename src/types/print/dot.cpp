@@ -15,7 +15,7 @@ public:
     void run(std::span<const TypeId> roots, unsigned depth) {
         out_ << "digraph types {\n\trankdir=LR;\n\tnode [shape=plain, fontname=monospace];\n";
         for (const TypeId id : roots) enqueue({id, id}, 0);
-        for (size_t next = 0; next < queue_.size(); ++next) write_node(queue_[next], depth);
+        for (size_t next = 0; next < queue_.size();) write_node(queue_[next++], depth);  // it grows
         out_ << "}\n";
     }
 
