@@ -306,6 +306,7 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     }
     file_ = nullptr;
     by_code_.clear();
+    std::fill_n(plain_members_.begin(), 0x80, PlainMember{});
     plans_.resize(1);  // for codes that are not defined
     steps_.clear();
     Cursor cursor(unit.file->section(SectionId::Abbrev), encoding_.order, unit.abbrev_offset);
@@ -339,8 +340,13 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
     const Role role = role_of(plan.tag);
 
     const Cursor attributes = cursor;
+    constexpr std::array kInlineName = {static_cast<uint8_t>(Attribute::Name),
+                                        static_cast<uint8_t>(Form::String)};
+    const bool name_first =
+        role != Role::Skip && std::memcmp(cursor.position(), kInlineName.data(), kInlineName.size()) == 0;
+    if (name_first) cursor.skip(kInlineName.size());
     const bool big_endian = encoding_.order == ByteOrder::Big;
-    uint64_t size = 0;
+    uint64_t size = name_first ? kTailOffset : 0;
     bool fixed = true;
     for_each_attribute(cursor, role, [&](uint8_t field, FormInfo info, uint64_t constant) {
         const uint64_t word = big_endian && info.width != 0 ? size + info.width - 8 : size;
@@ -349,13 +355,48 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
         fixed &= info.in_place() & ((constant <= UINT32_MAX) | (field == kUnwanted));
         size += info.width;
     });
-    fixed &= size < kMaxFixedSize;
-    if (!fixed) compile_steps(plan, role, attributes);
+    plan.name_then_fixed = name_first && fixed && size <= kTailOffset + kMaxTail;
+    fixed &= size < kMaxFixedSize && !name_first;
+    if (plan.name_then_fixed) {
+        plan.tail = static_cast<uint32_t>(size - kTailOffset);
+        plan.slots[static_cast<size_t>(Field::Name)] = {kNameIndex * sizeof(uint64_t), sizeof(uint64_t),
+                                                        ValueClass::InlineText, 0};
+    } else if (!fixed) {
+        compile_steps(plan, role, attributes);
+    }
 
     if (code >= by_code_.size()) by_code_.resize(code + 64);
     by_code_[code] = {fixed ? static_cast<uint16_t>(size) : Abbreviation::kVariableSize,
                       narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order}),
                       has_children, static_cast<uint32_t>(plans_.size() - 1)};
+    if (code < 0x80) plain_members_[code] = {};
+    if (code < 0x80 && fixed && by_code_[code].role == Role::Member)
+        note_plain_member(code, plan.slots, size);
+}
+
+void AbbreviationTable::note_plain_member(uint64_t code, const Slots& slots, uint64_t size) {
+    const auto slot = [&](Field field) { return slots[static_cast<size_t>(field)]; };
+    const Slot name = slot(Field::Name);
+    const Slot type = slot(Field::Type);
+    const Slot location = slot(Field::Location);
+    if (size >= INT8_MAX || name.width > 4 || name.constant != 0 || type.width != 4 ||
+        type.value_class != ValueClass::UnitReference || location.width > 4 ||
+        location.constant > UINT16_MAX) {
+        return;
+    }
+    const auto offset = [&](Slot field) {
+        return static_cast<int8_t>(1 + field.offset +
+                                   (encoding_.order == ByteOrder::Big && field.width != 0 ? 4 : 0));
+    };
+    const auto mask = [](Slot field) { return static_cast<uint32_t>((uint64_t{1} << 8 * field.width) - 1); };
+    plain_members_[code] = {static_cast<uint8_t>(size + 1),
+                            offset(name),
+                            offset(type),
+                            offset(location),
+                            mask(name),
+                            mask(location),
+                            static_cast<uint16_t>(location.constant),
+                            name.value_class};
 }
 
 void AbbreviationTable::compile_steps(Plan& plan, Role role, Cursor attributes) {
@@ -408,6 +449,11 @@ void AbbreviationTable::compile_steps(Plan& plan, Role role, Cursor attributes) 
     const uint8_t* const unit_start = unit.data();
     Cursor cursor(*unit.section, encoding_.order, Bytes(at, unit_start + unit.size));
     const Slot* slots = plan.slots.data();
+    if (plan.name_then_fixed) {
+        buffer.values[kNameIndex] =
+            reorder(read_value({.read = Read::Text}, cursor, unit_start), encoding_.order);
+        std::memcpy(&buffer.values[kTailOffset / sizeof(uint64_t)], cursor.position(), kMaxTail);
+    }
     for (Step step : std::span(steps_).subspan(plan.first_step, plan.step_count)) {
         cursor.skip(step.skip);
         if (step.read == Read::Indirect) [[unlikely]] {

@@ -46,6 +46,19 @@ struct Abbreviation {
     uint32_t plan = 0;
 };
 
+/// Where the commonest member has its fields: over half of all entries are such. Offsets are as in a Slot,
+/// but for words of four bytes.
+struct PlainMember {
+    uint8_t size = 0;  ///< With its one-byte code. Zero if the abbreviation is for anything else.
+    int8_t name_offset = 0;
+    int8_t type_offset = 0;
+    int8_t location_offset = 0;
+    uint32_t name_mask = 0;
+    uint32_t location_mask = 0;
+    uint16_t location_constant = 0;
+    ValueClass name_class = ValueClass::Absent;
+};
+
 /// One unit's abbreviations, compiled so that an entry of fixed size is never decoded at all: over nine in
 /// ten are such, and their fields are read in place.
 class AbbreviationTable {
@@ -57,6 +70,9 @@ public:
     /// A handle that fits in registers.
     [[nodiscard]] Lookup lookup(ByteOrder order) const;
     [[nodiscard]] Tag tag(Abbreviation abbreviation) const { return plans_[abbreviation.plan].tag; }
+
+    /// By an entry's first byte.
+    [[nodiscard]] const std::array<PlainMember, 256>& plain_members() const { return plain_members_; }
 
     struct Decoded {
         const Slot* slots;  ///< Of the buffer.
@@ -103,14 +119,22 @@ private:
         uint32_t first_step;
         uint32_t step_count;
         uint32_t tail;  ///< Bytes after the last step.
+        /// It has no steps: an inline name comes first, and a short `tail` follows. gcc's short names are
+        /// such.
+        bool name_then_fixed;
     };
 
+    /// Where in a DieBuffer the parts of an entry with `name_then_fixed` go.
+    static constexpr size_t kTailOffset = 8;
+    static constexpr size_t kMaxTail = 32;
+    static constexpr size_t kNameIndex = 8;
     static constexpr size_t kStandardForms = static_cast<size_t>(Form::Addrx4) + 1;
 
     [[nodiscard]] static FormInfo describe_form(uint64_t form, Encoding encoding);
     /// Calls `visit(field, form, constant)` for each attribute of one abbreviation.
     void for_each_attribute(Cursor& cursor, Role role, auto visit) const;
     void compile(uint64_t code, Cursor& cursor);
+    void note_plain_member(uint64_t code, const Slots& slots, uint64_t size);
     void compile_steps(Plan& plan, Role role, Cursor attributes);
     static uint64_t read_value(const Step& step, Cursor& cursor, const uint8_t* unit_start);
 
@@ -120,6 +144,7 @@ private:
     std::array<FormInfo, kStandardForms> forms_;
 
     std::vector<Abbreviation> by_code_;
+    std::array<PlainMember, 256> plain_members_;
     std::vector<Plan> plans_;
     std::vector<Step> steps_;
 };

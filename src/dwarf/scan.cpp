@@ -73,6 +73,7 @@ public:
             }
             if (abbreviation.role == Role::Member && level_->role == Role::Record) {
                 add_plain_member(die, position);
+                at = add_plain_members<Order>(at, fetched);
                 continue;
             }
             // Written in place, where it becomes the top of the stack if it has children.
@@ -212,6 +213,36 @@ private:
         ++level_->count;
     }
 
+    /// Takes the run of members at `at` that need no more than three loads each, and returns where it ends.
+    /// Anything amiss is left to the general path.
+    template <ByteOrder Order>
+    const uint8_t* add_plain_members(const uint8_t* at, const uint8_t* end) {
+        std::vector<Member>& members = store_.members;
+        Type& owner = store_.types[level_->index];
+        const size_t first = members.size();
+        if (owner.first_member + owner.member_count != first) return at;
+        const PlainMember* const plans = reader_.abbreviations().plain_members().data();
+        const NameReader name_of = name_of_;
+        const uint32_t last_offset = reader_.header().size - 1;
+        const Position base = part_.base;
+        for (const PlainMember* plan = plans + *at; plan->size != 0 && plan->size <= end - at;
+             plan = plans + *at) {
+            const uint32_t type = load<uint32_t>(at + plan->type_offset, Order);
+            if (type - 1 >= last_offset) break;
+            const uint64_t offset =
+                (load<uint32_t>(at + plan->location_offset, Order) & plan->location_mask) +
+                plan->location_constant;
+            const NameId name = name_of(
+                Value{load<uint32_t>(at + plan->name_offset, Order) & plan->name_mask, plan->name_class});
+            at += plan->size;
+            members.emplace_back() = {name, TypeId{base + type}, Member::place(offset * 8)};
+        }
+        const auto added = static_cast<uint32_t>(members.size() - first);
+        owner.member_count += added;
+        level_->count += added;
+        return at;
+    }
+
     void add_unusual_member(bool is_base, const Die& die, Level& entry) {
         entry.role = Role::Skip;
         if (level_->role != Role::Record || die[Field::Declaration] != 0) return;
@@ -293,6 +324,7 @@ private:
     void add_subprogram(const Die& die, Level& entry) {
         entry.index = static_cast<uint32_t>(scan_.subprograms.size());
         entry.in_function = true;
+        if (die.has(Field::LowPc)) reader_.prefetch_text(die.value(Field::Name));
         scan_.subprograms.emplace_back() = {.position = entry.position,
                                             .declaration = die[Field::Declaration] != 0};
         note_gnu_tags(die, entry.position);

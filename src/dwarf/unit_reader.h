@@ -55,6 +55,10 @@ public:
         return value.value_class == ValueClass::StrOffset ? strings_->string_at(value.number)
                                                           : indirect_text(value);
     }
+    /// For text that will be wanted soon.
+    void prefetch_text(Value value) const {
+        __builtin_prefetch(strings_->data() + std::min<uint64_t>(value.number, strings_->size()));
+    }
     /// Where in .debug_str the string with this index is.
     [[nodiscard]] uint64_t string_offset(uint64_t index) const {
         const uint8_t width = header_->encoding.offset_size;

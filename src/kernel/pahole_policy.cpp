@@ -22,7 +22,7 @@ public:
         options.parameter_places = true;
         options.scattered_addresses = false;
         options.wants_definition = [this](const dwarf::Candidate& candidate) {
-            if (candidate.kind == Kind::Function) return functions_.has_symbol(candidate.name);
+            if (candidate.kind == Kind::Function) return functions_.may_have_symbol(candidate.name);
             return !candidate.in_function && candidate.address && variables_.covers(*candidate.address);
         };
     }

@@ -89,6 +89,8 @@ TraceableFunctions::TraceableFunctions(const object::ElfFile& file) : file_(&fil
         group.address = symbol.value;
         group.changed_signature |= has(".isra") || has(".constprop");
     });
+    filter_ = BloomFilter(group_of_name_.size());
+    for (const auto& [name, group] : group_of_name_) filter_.add(hash_text(name));
     // pahole does not compare the addresses of the name that sorts last.
     if (const auto last = group_of_name_.find(last_name); last != group_of_name_.end())
         last->second.several_addresses = false;
@@ -106,8 +108,10 @@ std::vector<const Definition*> TraceableFunctions::choose(std::span<const Defini
             return;
         uint32_t& index = verdict_of_name[index_of(function.name)];
         if (index == Definition::kNone) {
+            const auto group = group_of_name_.find(graph.name(function.name));
+            if (group == group_of_name_.end()) return;
             index = static_cast<uint32_t>(verdicts.size());
-            verdicts.push_back({&group_of_name_.at(graph.name(function.name)), &function});
+            verdicts.push_back({&group->second, &function});
         }
         Verdict& verdict = verdicts[index];
         const CallFacts call = check_call(graph, file_->machine(), function, {places.data(), places.size()});

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "object/elf_file.h"
+#include "support/bloom_filter.h"
 #include "support/hash.h"
 #include "types/definition.h"
 #include "types/type_graph.h"
@@ -16,8 +17,10 @@ public:
     /// The file must outlive this.
     explicit TraceableFunctions(const object::ElfFile& file);
 
-    /// Whether a function symbol has this name, with or without a clone's suffix. Thread-safe.
-    [[nodiscard]] bool has_symbol(std::string_view name) const { return group_of_name_.contains(name); }
+    /// False if no function symbol has this name, with or without a clone's suffix. Thread-safe.
+    [[nodiscard]] bool may_have_symbol(std::string_view name) const {
+        return filter_.may_have(hash_text(name));
+    }
 
     /// One definition for each name that passes. With `consistent`, all that share a name must agree.
     [[nodiscard]] std::vector<const Definition*> choose(std::span<const Definition> definitions,
@@ -33,6 +36,7 @@ public:
 private:
     const object::ElfFile* file_;
     boost::unordered_flat_map<std::string_view, Group, TextHash> group_of_name_;
+    BloomFilter filter_{0};
 };
 
 }  // namespace symtype::kernel

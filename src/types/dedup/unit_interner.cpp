@@ -22,7 +22,6 @@ uint32_t* make_room(std::vector<uint32_t>& buffer, size_t used, size_t count) {
 
 UnitInterner::UnitInterner(size_t expected_shapes)
     : recent_(std::bit_ceil(std::clamp<size_t>(expected_shapes, 256, size_t{1} << 16))),
-      recent_pointers_(recent_.size() / 2),
       recent_mask_(static_cast<uint32_t>(recent_.size() - 1)) {
     shapes_.reserve(expected_shapes, 2 * expected_shapes);
 }
@@ -144,11 +143,9 @@ void UnitInterner::cut_cycle(uint32_t node) {
     references_[node] = references_[real];
 }
 
-/// Where a shape like this one was noted last. The choice is made so that the place is likely in the cache:
-/// that for a name can be fetched ahead, and those for pointers lie in the order of their targets.
+/// Where a shape like this one was noted last. For a named one, that can be fetched ahead.
 TypeId& UnitInterner::recent_like(const Type& node, TypeId target, Members members) {
     if (node.named()) return recent_named(node.name, node.has(Flag::Incomplete));
-    if (node.kind == Kind::Pointer) return recent_pointers_[index_of(target) & recent_mask_ / 2];
     uint64_t key = index_of(target) + (node.size << 24) + (uint64_t{node.member_count} << 48) +
                    (static_cast<uint64_t>(node.kind) << 59);
     if (!members.empty()) {
@@ -167,6 +164,14 @@ TypeId& UnitInterner::recent_named(NameId name, bool leaf) {
 
 /// For a node without members, whose target has this shape.
 TypeId UnitInterner::intern_plain(const Type& node, TypeId target) {
+    if (node.same_label({.kind = Kind::Pointer})) {
+        if (index_of(target) >= pointer_to_.size()) [[unlikely]]
+            grow(pointer_to_, shapes_.size());
+        uint32_t& pointer = pointer_to_[index_of(target)];
+        if (pointer == 0) [[unlikely]]
+            pointer = index_of(intern_slowly(node, target, {}));
+        return TypeId{pointer};
+    }
     TypeId& recent = recent_like(node, target, {});
     const Type& known = shapes_[recent];
     if (!(known.same_label(node) & (known.target == target))) [[unlikely]]

@@ -56,8 +56,9 @@ private:
     ShapeTable shapes_;
     /// The shapes that headers bring to every unit, in a table small enough to stay in the cache.
     std::vector<TypeId> recent_;
-    std::vector<TypeId> recent_pointers_;
     uint32_t recent_mask_;
+    /// By shape, that of a pointer to it, or zero.
+    std::vector<uint32_t> pointer_to_;
 
     // For the current unit.
     TypeStore* store_ = nullptr;
