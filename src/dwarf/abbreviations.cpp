@@ -20,7 +20,6 @@ constexpr Role role_of(Tag tag) {
         case Tag::ConstType:
         case Tag::VolatileType:
         case Tag::RestrictType:
-        case Tag::AtomicType:
         case Tag::ImmutableType:
             return Role::Modifier;
         case Tag::Typedef:
@@ -49,6 +48,7 @@ constexpr Role role_of(Tag tag) {
             return Role::ParameterPack;
         case Tag::BaseType:
             return Role::Base;
+        case Tag::AtomicType:
         case Tag::PtrToMemberType:
         case Tag::UnspecifiedType:
         case Tag::StringType:
@@ -188,7 +188,7 @@ uint8_t field_for(Role role, uint64_t attribute) {
 }
 
 /// Lets the scanner pass over variables in registers, and take its shortest path for plain members.
-Role narrow_role(Role role, bool has_children, const Die& fields) {
+Role narrow_role(Role role, bool has_children, const Die& fields, bool unplaced_thread_locals) {
     if (role == Role::Member) {
         const bool plain = !has_children &&
                            (fields.is_constant(Field::Location) || !fields.has(Field::Location)) &&
@@ -196,8 +196,10 @@ Role narrow_role(Role role, bool has_children, const Die& fields) {
                            !fields.has(Field::Declaration) && !fields.has(Field::Annotation);
         return plain ? Role::Member : Role::UnusualMember;
     }
-    if (role == Role::Variable && fields.class_of(Field::Location) != ValueClass::Block) return Role::Skip;
-    return role;
+    if (role != Role::Variable || fields.class_of(Field::Location) == ValueClass::Block) return role;
+    return unplaced_thread_locals && !fields.has(Field::Location) && !fields.has(Field::Declaration)
+               ? role
+               : Role::Skip;
 }
 
 }  // namespace
@@ -305,6 +307,7 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
         for (size_t form = 0; form < forms_.size(); ++form) forms_[form] = describe_form(form, encoding_);
     }
     file_ = nullptr;
+    unplaced_thread_locals_ = unit.file->may_have_unplaced_thread_locals();
     by_code_.clear();
     std::fill_n(plain_members_.begin(), 0x80, PlainMember{});
     plans_.resize(1);  // for codes that are not defined
@@ -367,7 +370,8 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
 
     if (code >= by_code_.size()) by_code_.resize(code + 64);
     by_code_[code] = {fixed ? static_cast<uint16_t>(size) : Abbreviation::kVariableSize,
-                      narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order}),
+                      narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order},
+                                  unplaced_thread_locals_),
                       has_children, static_cast<uint32_t>(plans_.size() - 1)};
     if (code < 0x80) plain_members_[code] = {};
     if (code < 0x80 && fixed && by_code_[code].role == Role::Member)

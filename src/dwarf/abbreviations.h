@@ -140,6 +140,7 @@ private:
 
     const DebugFile* file_ = nullptr;
     uint64_t offset_ = 0;
+    bool unplaced_thread_locals_ = false;
     Encoding encoding_;
     std::array<FormInfo, kStandardForms> forms_;
 

@@ -45,6 +45,7 @@ DebugFile::DebugFile(std::shared_ptr<const object::ElfFile> elf, bool split)
     : elf_(std::move(elf)), relocator_(*elf_), split_(split) {
     const bool has_final_dwarf = elf_->find_section(".debug_info") != nullptr;
     for (const object::Section& section : elf_->sections()) {
+        has_thread_locals_ |= (section.flags & SHF_TLS) != 0;
         const SectionName name = parse_name(section);
         if (name.split != split || (has_final_dwarf && section.name.starts_with(".gnu.debuglto_"))) continue;
         if (holds_units(name)) unit_sections_.push_back(&section);

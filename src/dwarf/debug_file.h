@@ -42,6 +42,10 @@ public:
     [[nodiscard]] const std::shared_ptr<const object::ElfFile>& shared_elf() const { return elf_; }
     [[nodiscard]] ByteOrder order() const { return elf_->order(); }
     [[nodiscard]] bool split() const { return split_; }
+    /// For AArch64, clang gives a thread-local variable no location.
+    [[nodiscard]] bool may_have_unplaced_thread_locals() const {
+        return elf_->machine() == EM_AARCH64 && (split_ || has_thread_locals_);
+    }
 
     /// Empty if the file has no such section.
     [[nodiscard]] const Blob& section(SectionId id) const;
@@ -65,6 +69,7 @@ private:
     std::shared_ptr<const object::ElfFile> elf_;
     object::DataRelocator relocator_;
     bool split_;
+    bool has_thread_locals_ = false;
     std::vector<const object::Section*> unit_sections_;
     mutable std::array<LazySection, kSectionCount> sections_;
 };

@@ -49,7 +49,9 @@ public:
             }
         }
         for (const Scan::Variable& variable : scan_.variables) {
-            if (variable.position < own_end) read_variable(variable);
+            // dwz may move a thread-local variable, which has no address, to the file that programs share.
+            if (variable.position < own_end || group_.part_at(variable.position).reader.in_supplement())
+                read_variable(variable);
         }
         unit_.end_symbol_node = unit_.store.size();
         return std::move(definitions_);
@@ -162,7 +164,8 @@ private:
         const UnitGroup::Part& part = group_.part_at(variable.position);
         const Die die = die_at(part, variable.position, buffer_);
         const Facts facts = gather(variable.position, die);
-        const StaticLocation location = static_location(part.reader, die).value_or(StaticLocation{});
+        const StaticLocation location =
+            static_location(part.reader, die).value_or(StaticLocation{.thread_local_storage = true});
         const auto address = location.thread_local_storage ? std::nullopt : std::optional(location.address);
         const std::string_view name = facts.name_text();
         if (name.empty() && facts.linkage_name.empty()) return;  // a string literal

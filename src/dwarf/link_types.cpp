@@ -14,7 +14,7 @@ void finish_enum(TypeStore& store, Type& type) {
     const bool has_underlying = type.target != TypeId::Void;
     const Type& underlying = store.unqualified(std::exchange(type.target, TypeId::Void));
     if (type.size == 0) type.size = underlying.size;
-    const bool may_be_negative = !has_underlying || underlying.has(Flag::Signed);
+    const bool may_be_negative = (has_underlying ? underlying : type).has(Flag::Signed);
     const auto bits = static_cast<unsigned>(std::clamp<uint64_t>(type.size, 1, 8) * 8);
     bool any_negative = false;
     for (Member& enumerator : store.members_of(type)) {
@@ -26,6 +26,22 @@ void finish_enum(TypeStore& store, Type& type) {
         any_negative |= may_be_negative && static_cast<int64_t>(enumerator.value) < 0;
     }
     type.set(Flag::Signed, type.size > 4 && has_underlying ? may_be_negative : any_negative);
+}
+
+/// clang pads a small atomic struct to a power of two, and its DWARF does not say so.
+void pad_atomic(TypeStore& store, TypeId atomic, const UnitReader& reader) {
+    const uint64_t word = reader.encoding().address_size;
+    const uint16_t machine = reader.header().file->elf().machine();
+    const uint64_t widest = machine == EM_RISCV || machine == EM_X86_64 ? 16
+                            : machine == EM_PPC                         ? 4
+                                                                        : 2 * word;
+    const std::array value = {Member{NameId::None, store[atomic].target}};
+    const Type inner = store.unqualified(value[0].type);
+    if (!inner.is_record() || inner.has(Flag::Incomplete) || inner.size > widest ||
+        std::has_single_bit(inner.size))
+        return;
+    const TypeId padded = store.add({.kind = Kind::Struct, .size = std::bit_ceil(inner.size)}, value);
+    store[atomic].target = padded;
 }
 
 void add_tags(UnitGroup& group, Unit& unit, const Scan& scan, const Scan::Tagging& tagging) {
@@ -80,6 +96,11 @@ void link_types(UnitGroup& group, Unit& unit, Scan& scan) {
         // In the Itanium C++ ABI: an offset, or a function's address and an adjustment.
         const uint64_t words = store.unqualified(store[node].target).kind == Kind::Prototype ? 2 : 1;
         if (store[node].size == 0) store[node].size = words * group[0].reader.encoding().address_size;
+    }
+    for (const TypeId node : scan.padded_atomics) pad_atomic(store, node, group[0].reader);
+    for (const auto& [node, size] : scan.padded_vectors) {  // three elements take the room of four
+        const uint64_t element_size = store.unqualified(store[node].target).size;
+        if (element_size != 0) store[node].size = size / element_size;
     }
     std::ranges::stable_sort(scan.taggings, {}, &Scan::Tagging::owner);
     for (const Scan::Tagging& tagging : scan.taggings) {

@@ -118,12 +118,13 @@ private:
             case Role::Enumeration:
                 return add_tagged(Kind::Enum, die, entry);
             case Role::Enumerator:
-                if (level_->role == Role::Enumeration)
-                    add_member({name_of_(die), TypeId::Void, enumerator_value(reader_, die)});
+                if (level_->role == Role::Enumeration) add_enumerator(die);
                 return;
             case Role::Array:
                 add_node({.kind = Kind::Array, .target = type_of(die)}, entry)
                     .set(Flag::Vector, die[Field::Vector] != 0);
+                if (die.is_constant(Field::ByteSize) && die[Field::Vector] != 0) [[unlikely]]
+                    scan_.padded_vectors.emplace_back(TypeId{entry.index}, die[Field::ByteSize]);
                 return;
             case Role::Subrange:
                 return add_subrange(die, entry);
@@ -152,6 +153,8 @@ private:
                 const Type& added =
                     add_node(other_type(reader_, tag(abbreviation), die, type_of(die)), entry);
                 if (added.kind == Kind::MemberPointer) scan_.member_pointers.push_back(TypeId{entry.index});
+                if (added.kind == Kind::Atomic && reader_.from_clang())
+                    scan_.padded_atomics.push_back(TypeId{entry.index});
                 break;
             }
             case Role::Ellipsis:
@@ -243,6 +246,14 @@ private:
         return at;
     }
 
+    [[gnu::always_inline]] void add_enumerator(const Die& die) {
+        const uint64_t value = enumerator_value(reader_, die);
+        // Without an underlying type, only the form tells -1 from 2^64 - 1.
+        if (static_cast<int64_t>(value) < 0 && die.class_of(Field::Value) == ValueClass::Signed) [[unlikely]]
+            store_.types[level_->index].set(Flag::Signed);
+        add_member({name_of_(die), TypeId::Void, value});
+    }
+
     void add_unusual_member(bool is_base, const Die& die, Level& entry) {
         entry.role = Role::Skip;
         if (level_->role != Role::Record || die[Field::Declaration] != 0) return;
@@ -264,6 +275,7 @@ private:
         if (!die.is_constant(Field::ByteSize) || die.has(Field::Declaration) || die.has(Field::Signature) ||
             die.has(Field::Origin)) {
             type = unusual_tagged(type, die);
+            if (scoped_ && !entry.opens_scope && die.has(Field::Signature)) open_scope_of(type.target, entry);
             if (type.kind == Kind::Alias || type.has(Flag::Incomplete)) entry.role = Role::Skip;
         }
         add_node(type, entry);
@@ -332,7 +344,7 @@ private:
     }
 
     void add_variable(const Die& die, const Level& entry) {
-        if (!static_location(reader_, die)) return;
+        if (die.has(Field::Location) ? !static_location(reader_, die) : entry.in_function) return;
         scan_.variables.push_back({entry.position, entry.in_function});
         note_gnu_tags(die, entry.position);
         note_far_references(die);
@@ -376,6 +388,16 @@ private:
         scope_lengths_.push_back(scope_.size());
         scope_.append(name).append("::");
         entry.opens_scope = true;
+    }
+
+    /// In a type unit, clang's stand-in for an enclosing class has no name, only the class's signature.
+    [[gnu::noinline]] void open_scope_of(TypeId target, Level& entry) {
+        const Position position = index_of(target);
+        if (position == 0) return;
+        const UnitGroup::Part& part = group_.part_at(position);
+        DieBuffer buffer;
+        const Die die = part.reader.entry_at(position - part.base, buffer).die;
+        if (die.has(Field::Name)) open_scope(part.reader.text(die, Field::Name), entry);
     }
 
     [[gnu::noinline]] void close_scope() {

@@ -72,6 +72,8 @@ struct Scan {
     /// Nodes that cannot be finished until other nodes are known.
     std::vector<TypeId> enums;
     std::vector<TypeId> member_pointers;
+    std::vector<TypeId> padded_atomics;
+    std::vector<std::pair<TypeId, uint64_t>> padded_vectors;  ///< With their size in bytes.
     std::vector<TypeId> unsorted_records;
     /// Definitions that take their name from a declaration elsewhere.
     std::vector<std::pair<TypeId, Position>> specifications;
@@ -84,6 +86,8 @@ struct Scan {
         taggings.clear();
         enums.clear();
         member_pointers.clear();
+        padded_atomics.clear();
+        padded_vectors.clear();
         unsorted_records.clear();
         specifications.clear();
     }

@@ -41,6 +41,7 @@ Type base_type(const UnitReader& reader, const Die& die, Unit& unit) {
 
 Type other_type(const UnitReader& reader, Tag tag, const Die& die, TypeId target) {
     const uint64_t size = die.is_constant(Field::ByteSize) ? die[Field::ByteSize] : 0;
+    if (tag == Tag::AtomicType) return {.kind = Kind::Atomic, .target = target};
     if (tag == Tag::PtrToMemberType) return {.kind = Kind::MemberPointer, .target = target, .size = size};
     if (tag == Tag::UnspecifiedType && reader.text(die, Field::Name) == "decltype(nullptr)")
         return {.kind = Kind::Pointer};

@@ -18,8 +18,6 @@ constexpr Kind modifier_kind(Tag tag) {
             return Kind::Volatile;
         case Tag::RestrictType:
             return Kind::Restrict;
-        case Tag::AtomicType:
-            return Kind::Atomic;
         default:
             return Kind::Const;
     }
@@ -27,7 +25,7 @@ constexpr Kind modifier_kind(Tag tag) {
 
 Type base_type(const UnitReader& reader, const Die& die, Unit& unit);
 
-/// A type that C lacks. It keeps its size, or else stands for `target`.
+/// An atomic type, or one that C lacks. It keeps its size, or else stands for `target`.
 Type other_type(const UnitReader& reader, Tag tag, const Die& die, TypeId target);
 
 /// Zero if the bound is unknown or not constant.

@@ -33,6 +33,7 @@ public:
     [[nodiscard]] Encoding encoding() const { return header_->encoding; }
     [[nodiscard]] const Bases& bases() const { return bases_; }
     /// The file that holds the unit's addresses: its own, or its skeleton's.
+    [[nodiscard]] bool in_supplement() const { return header_->file == supplement_; }
     [[nodiscard]] const DebugFile& linked_file() const {
         return header_->skeleton_file != nullptr ? *header_->skeleton_file : *header_->file;
     }

@@ -36,6 +36,15 @@ public:
         return nullptr;
     }
 
+    /// Null too if another that it accepts has another type.
+    const Definition* find_agreed(Key key, auto accepts) const {
+        const Definition* first = find(key, accepts);
+        const auto disagrees = [&](const Definition& other) {
+            return other.type != first->type && accepts(other);
+        };
+        return first != nullptr && find(key, disagrees) == nullptr ? first : nullptr;
+    }
+
 private:
     std::span<const Definition> all_;
     boost::unordered_flat_map<Key, uint32_t, Hash> heads_;
@@ -72,6 +81,8 @@ bool SymbolBinder::has_own_address(const object::Symbol& symbol) const {
 }
 
 bool SymbolBinder::wants(const dwarf::Candidate& candidate) const {
+    if (candidate.in_function && !candidate.address)
+        return true;  // thread-local, and named after its function
     return (candidate.address && addresses_.contains(*candidate.address)) ||
            stems_.contains(candidate.linkage_name.empty() ? candidate.name : stem_of(candidate.linkage_name));
 }
@@ -117,14 +128,33 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
             if (other.external)
                 return symbol.binding != STB_LOCAL || entry.source_file.empty() ||
                        symbol.other != STV_DEFAULT;
-            return symbol.binding == STB_LOCAL && entry.source_file == base_name(file.unit_names[other.unit]);
+            // A unit that dwz made has no name, and neither has the source of a symbol after LTO.
+            const std::string_view unit = base_name(file.unit_names[other.unit]);
+            return symbol.binding == STB_LOCAL &&
+                   (entry.source_file == unit ||
+                    (symbol.type == STT_TLS &&
+                     (unit.empty() || entry.source_file.empty() || entry.source_file == "ld-temp.o")));
         };
         const auto is_aliased = [&](const Definition& other) {
             return kind == Kind::Function || graph.size_of(other.type) == symbol.size;
         };
 
-        const Definition* definition = at_address(is_namesake);
-        if (definition == nullptr && (name == stem || !placed)) definition = by_name.find(stem, is_unplaced);
+        // A weak variable that lost is given the winner's address, and only its size tells it apart.
+        const Definition* definition =
+            at_address([&](const Definition& other) { return is_namesake(other) && is_aliased(other); });
+        if (definition == nullptr) definition = at_address(is_namesake);
+        if (symbol.type == STT_TLS) {
+            // It has only its name to go by, which the statics of several functions may share.
+            const auto could_be = [&](const Definition& other) {
+                return is_unplaced(other) && is_namesake(other) && graph.size_of(other.type) == symbol.size &&
+                       (!other.in_function || name != stem || other.extras);
+            };
+            definition = by_name.find_agreed(stem, could_be);
+            if (definition == nullptr && name != stem)
+                definition = by_name.find_agreed(stem_of(name.substr(stem.size() + 1)), could_be);
+        } else if (definition == nullptr && (name == stem || !placed)) {
+            definition = by_name.find(stem, is_unplaced);
+        }
         const std::string_view source_name = definition != nullptr ? name_of(*definition) : name;
         if (definition == nullptr) definition = at_address(is_aliased);
         if (definition != nullptr && definition->in_assembly) definition = nullptr;
