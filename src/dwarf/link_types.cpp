@@ -47,11 +47,13 @@ void pad_atomic(TypeStore& store, TypeId atomic, const UnitReader& reader) {
 void add_tags(UnitGroup& group, Unit& unit, const Scan& scan, const Scan::Tagging& tagging) {
     TypeStore& store = unit.store;
     const TypeId owner = scan.types.node_at(tagging.owner);
+    // clang lists a pointer's tags one by one, innermost first. gcc chains them, outermost first.
+    TypeId outer = owner;
     for_each_annotation(group, tagging.annotation, [&](std::string_view name, std::string_view text) {
         if (name == "btf_type_tag" && store[owner].kind == Kind::Pointer) {
             const TypeId tag =
-                store.add({.kind = Kind::TypeTag, .name = unit.name(text), .target = store[owner].target});
-            store[owner].target = tag;
+                store.add({.kind = Kind::TypeTag, .name = unit.name(text), .target = store[outer].target});
+            store[std::exchange(outer, tag)].target = tag;
         } else if (name == "btf_decl_tag" &&
                    (store[owner].is_record() || store[owner].kind == Kind::Typedef) &&
                    !store[owner].has(Flag::Incomplete)) {

@@ -159,5 +159,27 @@ TEST_F(Tags, OfClangAreKept) {
     EXPECT_EQ(btf.names("decl_tag").size(), 7);
 }
 
+// What gcc 16 writes for `typedef void TYPE("t1") TYPE("t2") *p`; Debian 12's gcc has no tags.
+TEST_F(Tags, OfGccComeInTheSameOrder) {
+    compile("a.s", R"(
+        .section .debug_abbrev
+        .uleb128 1, 0x11, 1, 0, 0                           # unit
+        .uleb128 2, 0x6001, 0, 3, 8, 0x1c, 8, 0x2139, 0x11, 0, 0  # annotation: name, value, next
+        .uleb128 3, 0x6001, 0, 3, 8, 0x1c, 8, 0, 0          # the last annotation
+        .uleb128 4, 0x0f, 0, 0x2139, 0x11, 0, 0             # pointer: annotation
+        .uleb128 5, 0x16, 0, 3, 8, 0x49, 0x11, 0, 0, 0      # typedef: name, type
+        .section .debug_info
+        unit: .long end - . - 4; .short 4; .long 0; .byte 8, 1
+        second: .byte 2; .asciz "btf_type_tag", "t2"; .byte first - unit
+        first: .byte 3; .asciz "btf_type_tag", "t1"
+        pointer: .byte 4, second - unit
+        .byte 5; .asciz "p"; .byte pointer - unit, 0
+        end:
+    )",
+            "as -o a.o");
+    sh("symtype encode a.o -o a.btf");
+    EXPECT_EQ(LibbpfBtf(path("a.btf"))["typedef p"], "void tag(t1) tag(t2)*");
+}
+
 }  // namespace
 }  // namespace symtype::test
