@@ -309,7 +309,7 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     file_ = nullptr;
     unplaced_thread_locals_ = unit.file->may_have_unplaced_thread_locals();
     by_code_.clear();
-    std::fill_n(plain_members_.begin(), 0x80, PlainMember{});
+    std::fill_n(plain_children_.begin(), 0x80, PlainChild{});
     plans_.resize(1);  // for codes that are not defined
     steps_.clear();
     Cursor cursor(unit.file->section(SectionId::Abbrev), encoding_.order, unit.abbrev_offset);
@@ -373,19 +373,22 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
                       narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order},
                                   unplaced_thread_locals_),
                       has_children, static_cast<uint32_t>(plans_.size() - 1)};
-    if (code < 0x80) plain_members_[code] = {};
-    if (code < 0x80 && fixed && by_code_[code].role == Role::Member)
-        note_plain_member(code, plan.slots, size);
+    if (code < 0x80) note_plain_child(code, plan.slots);
 }
 
-void AbbreviationTable::note_plain_member(uint64_t code, const Slots& slots, uint64_t size) {
+void AbbreviationTable::note_plain_child(uint64_t code, const Slots& slots) {
+    const Abbreviation abbreviation = by_code_[code];
+    const Role role = abbreviation.role;
+    plain_children_[code] = {};
+    if (role != Role::Member && role != Role::Enumerator && role != Role::Parameter) return;
     const auto slot = [&](Field field) { return slots[static_cast<size_t>(field)]; };
-    const Slot name = slot(Field::Name);
+    const Slot name = role == Role::Parameter ? Slot{} : slot(Field::Name);
     const Slot type = slot(Field::Type);
-    const Slot location = slot(Field::Location);
-    if (size >= INT8_MAX || name.width > 4 || name.constant != 0 || type.width != 4 ||
-        type.value_class != ValueClass::UnitReference || location.width > 4 ||
-        location.constant > UINT16_MAX) {
+    const Slot value =
+        role == Role::Parameter ? Slot{} : slot(role == Role::Member ? Field::Location : Field::Value);
+    const bool has_near_type = type.width == 4 && type.value_class == ValueClass::UnitReference;
+    if (abbreviation.size >= INT8_MAX || abbreviation.has_children || name.width > 4 || name.constant != 0 ||
+        (role != Role::Enumerator && !has_near_type) || value.width > 4 || value.constant > UINT16_MAX) {
         return;
     }
     const auto offset = [&](Slot field) {
@@ -393,14 +396,18 @@ void AbbreviationTable::note_plain_member(uint64_t code, const Slots& slots, uin
                                    (encoding_.order == ByteOrder::Big && field.width != 0 ? 4 : 0));
     };
     const auto mask = [](Slot field) { return static_cast<uint32_t>((uint64_t{1} << 8 * field.width) - 1); };
-    plain_members_[code] = {static_cast<uint8_t>(size + 1),
-                            offset(name),
-                            offset(type),
-                            offset(location),
-                            mask(name),
-                            mask(location),
-                            static_cast<uint16_t>(location.constant),
-                            name.value_class};
+    const Role parent = role == Role::Member      ? Role::Record
+                        : role == Role::Parameter ? Role::Prototype
+                                                  : Role::Enumeration;
+    plain_children_[code] = {parent,
+                             static_cast<uint8_t>(abbreviation.size + 1),
+                             offset(name),
+                             offset(type),
+                             offset(value),
+                             name.value_class,
+                             static_cast<uint16_t>(value.constant),
+                             mask(name),
+                             mask(value)};
 }
 
 void AbbreviationTable::compile_steps(Plan& plan, Role role, Cursor attributes) {

@@ -46,17 +46,19 @@ struct Abbreviation {
     uint32_t plan = 0;
 };
 
-/// Where the commonest member has its fields: over half of all entries are such. Offsets are as in a Slot,
-/// but for words of four bytes.
-struct PlainMember {
-    uint8_t size = 0;  ///< With its one-byte code. Zero if the abbreviation is for anything else.
+/// Where a plain member, enumerator or parameter has its fields: two in three entries are such. Offsets are
+/// as in a Slot, but from the entry's one-byte code and for words of four bytes.
+struct PlainChild {
+    /// Of the entry that it belongs in; Role::Undefined if the abbreviation is for anything else.
+    Role parent = Role::Undefined;
+    uint8_t size = 0;
     int8_t name_offset = 0;
     int8_t type_offset = 0;
-    int8_t location_offset = 0;
-    uint32_t name_mask = 0;
-    uint32_t location_mask = 0;
-    uint16_t location_constant = 0;
+    int8_t value_offset = 0;
     ValueClass name_class = ValueClass::Absent;
+    uint16_t value_constant = 0;
+    uint32_t name_mask = 0;
+    uint32_t value_mask = 0;
 };
 
 /// One unit's abbreviations, compiled so that an entry of fixed size is never decoded at all: over nine in
@@ -72,7 +74,7 @@ public:
     [[nodiscard]] Tag tag(Abbreviation abbreviation) const { return plans_[abbreviation.plan].tag; }
 
     /// By an entry's first byte.
-    [[nodiscard]] const std::array<PlainMember, 256>& plain_members() const { return plain_members_; }
+    [[nodiscard]] const std::array<PlainChild, 256>& plain_children() const { return plain_children_; }
 
     struct Decoded {
         const Slot* slots;  ///< Of the buffer.
@@ -134,7 +136,7 @@ private:
     /// Calls `visit(field, form, constant)` for each attribute of one abbreviation.
     void for_each_attribute(Cursor& cursor, Role role, auto visit) const;
     void compile(uint64_t code, Cursor& cursor);
-    void note_plain_member(uint64_t code, const Slots& slots, uint64_t size);
+    void note_plain_child(uint64_t code, const Slots& slots);
     void compile_steps(Plan& plan, Role role, Cursor attributes);
     static uint64_t read_value(const Step& step, Cursor& cursor, const uint8_t* unit_start);
 
@@ -145,7 +147,7 @@ private:
     std::array<FormInfo, kStandardForms> forms_;
 
     std::vector<Abbreviation> by_code_;
-    std::array<PlainMember, 256> plain_members_;
+    std::array<PlainChild, 256> plain_children_;
     std::vector<Plan> plans_;
     std::vector<Step> steps_;
 };

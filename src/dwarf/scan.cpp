@@ -32,6 +32,8 @@ public:
           store_(unit.store),
           scan_(scan),
           name_of_(part.reader, tokens, unit),
+          plain_children_(part.reader.abbreviations().plain_children().data()),
+          last_offset_(part.reader.header().size - 1),
           scoped_(has_scopes(part.reader.language())) {}
 
     /// The byte order is a constant here, since every field that is read would otherwise test it.
@@ -71,19 +73,32 @@ public:
                 die = {slots, buffer_.data(), Order};
                 at = next;
             }
-            if (abbreviation.role == Role::Member && level_->role == Role::Record) {
-                add_plain_member(die, position);
-                at = add_plain_members<Order>(at, fetched);
-                continue;
-            }
             // Written in place, where it becomes the top of the stack if it has children.
             Level& entry = level_[1];
             entry = {abbreviation.role, level_->in_function, false, position};
-            if (abbreviation.role != Role::Skip) take(abbreviation, die, entry);
-            if (entry.opens_scope && !abbreviation.has_children) close_scope();
-            level_ += abbreviation.has_children ? 1 : 0;
-            if (level_ == &levels_.back()) [[unlikely]]
-                grow_levels();
+            take(abbreviation, die, entry);
+            if (abbreviation.has_children) {
+                if (++level_ == &levels_.back()) [[unlikely]]
+                    grow_levels();
+            } else if (entry.opens_scope) [[unlikely]] {
+                close_scope();
+            }
+            switch (level_->role) {
+                case Role::Record:
+                    at = take_plain_children<Order, Role::Record>(at, fetched);
+                    break;
+                case Role::Prototype:
+                    at = take_plain_children<Order, Role::Prototype>(at, fetched);
+                    break;
+                case Role::Enumeration:
+                    at = take_plain_children<Order, Role::Enumeration>(at, fetched);
+                    break;
+                case Role::Skip:
+                    at = skip_children(table, at, fetched);
+                    break;
+                default:
+                    break;
+            }
         }
         // Padding may close more levels than were opened, but a record that is cut short has lost members.
         for (; level_ != levels_.data(); close_level()) {
@@ -106,6 +121,11 @@ private:
 
     void take(Abbreviation abbreviation, const Die& die, Level& entry) {
         switch (abbreviation.role) {
+            case Role::Skip:
+                return;
+            case Role::Member:
+                if (level_->role == Role::Record) add_plain_member(die, entry.position);
+                return;
             case Role::Modifier:
                 add_node({.kind = modifier_kind(tag(abbreviation)), .target = type_of(die)}, entry);
                 return note_gnu_tags(die, entry.position);
@@ -142,7 +162,6 @@ private:
 
     [[gnu::noinline]] void take_rare(Abbreviation abbreviation, Die die, Level& entry) {
         switch (abbreviation.role) {
-            case Role::Member:
             case Role::UnusualMember:
                 add_unusual_member(tag(abbreviation) == Tag::Inheritance, die, entry);
                 break;
@@ -216,33 +235,66 @@ private:
         ++level_->count;
     }
 
-    /// Takes the run of members at `at` that need no more than three loads each, and returns where it ends.
+    /// Takes the run of children at `at` that need no more than three loads each, and returns where it ends.
     /// Anything amiss is left to the general path.
-    template <ByteOrder Order>
-    const uint8_t* add_plain_members(const uint8_t* at, const uint8_t* end) {
+    template <ByteOrder Order, Role Parent>
+    const uint8_t* take_plain_children(const uint8_t* at, const uint8_t* end) {
         std::vector<Member>& members = store_.members;
         Type& owner = store_.types[level_->index];
         const size_t first = members.size();
         if (owner.first_member + owner.member_count != first) return at;
-        const PlainMember* const plans = reader_.abbreviations().plain_members().data();
         const NameReader name_of = name_of_;
-        const uint32_t last_offset = reader_.header().size - 1;
+        const PlainChild* const plans = plain_children_;
+        const uint32_t last_offset = last_offset_;
         const Position base = part_.base;
-        for (const PlainMember* plan = plans + *at; plan->size != 0 && plan->size <= end - at;
+        for (const PlainChild* plan = plans + *at; plan->parent == Parent && at + plan->size <= end;
              plan = plans + *at) {
-            const uint32_t type = load<uint32_t>(at + plan->type_offset, Order);
-            if (type - 1 >= last_offset) break;
-            const uint64_t offset =
-                (load<uint32_t>(at + plan->location_offset, Order) & plan->location_mask) +
-                plan->location_constant;
-            const NameId name = name_of(
-                Value{load<uint32_t>(at + plan->name_offset, Order) & plan->name_mask, plan->name_class});
+            Member member;
+            if constexpr (Parent != Role::Enumeration) {
+                const uint32_t type = load<uint32_t>(at + plan->type_offset, Order);
+                if (type - 1 >= last_offset) break;
+                member.type = TypeId{base + type};
+            }
+            if constexpr (Parent != Role::Prototype) {
+                const uint64_t value = (load<uint32_t>(at + plan->value_offset, Order) & plan->value_mask) +
+                                       plan->value_constant;
+                member.value = Parent == Role::Record ? Member::place(value * 8) : value;
+                member.name = name_of(
+                    Value{load<uint32_t>(at + plan->name_offset, Order) & plan->name_mask, plan->name_class});
+            }
             at += plan->size;
-            members.emplace_back() = {name, TypeId{base + type}, Member::place(offset * 8)};
+            members.emplace_back() = member;
         }
         const auto added = static_cast<uint32_t>(members.size() - first);
         owner.member_count += added;
         level_->count += added;
+        if (at >= end || *at != 0) return at;
+        close_level();
+        return at + 1;
+    }
+
+    /// Steps over what a skipped entry holds, such as inlined calls and their arguments, for as long as the
+    /// entries have fixed sizes and are of no interest.
+    const uint8_t* skip_children(AbbreviationTable::Lookup table, const uint8_t* at, const uint8_t* end) {
+        size_t depth = 0;
+        while (at < end) {
+            const uint8_t code = *at;
+            const Abbreviation abbreviation = table.find(code < 0x80 ? code : 0);
+            if (code == 0 && depth > 0) {
+                --depth;
+                ++at;
+            } else if ((abbreviation.role == Role::Skip || abbreviation.role == Role::Parameter) &&
+                       abbreviation.size < end - at) {
+                depth += abbreviation.has_children ? 1 : 0;
+                at += 1 + abbreviation.size;
+            } else {
+                break;
+            }
+        }
+        for (; depth > 0; --depth) {
+            level_[1] = {Role::Skip, level_->in_function, false, level_->position};
+            if (++level_ == &levels_.back()) grow_levels();
+        }
         return at;
     }
 
@@ -443,6 +495,8 @@ private:
     TypeStore& store_;
     Scan& scan_;
     NameReader name_of_;
+    const PlainChild* plain_children_;
+    uint32_t last_offset_;
     bool scoped_;
 
     DieBuffer buffer_;

@@ -56,7 +56,7 @@ uint64_t element_count(const UnitReader& reader, const Die& subrange) {
     if (subrange.has(Field::LowerBound) && !subrange.is_constant(Field::LowerBound)) return 0;
     const uint64_t lower = subrange.has(Field::LowerBound)
                                ? subrange[Field::LowerBound]
-                               : static_cast<uint64_t>(default_lower_bound(reader.language()));
+                               : static_cast<uint64_t>(reader.default_lower_bound());
     uint64_t count = subrange[Field::UpperBound] - lower + 1;
     // An empty array's bound is -1, which g++ writes as an unsigned word.
     if (reader.encoding().address_size == 4) count &= UINT32_MAX;

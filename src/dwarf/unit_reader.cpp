@@ -19,6 +19,7 @@ UnitReader::UnitReader(const UnitHeader& header, const AbbreviationTable& abbrev
     const Die& die = root.die;
     read_bases(die);
     language_ = Language{static_cast<uint16_t>(die[Field::Language])};
+    default_lower_bound_ = dwarf::default_lower_bound(language_);
     name_ = text(die, Field::Name);
     from_clang_ = text(die, Field::Producer).find("clang") != std::string_view::npos;
     id_ = die.has(Field::DwoId) ? die[Field::DwoId] : header.id;

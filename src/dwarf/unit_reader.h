@@ -39,6 +39,7 @@ public:
     }
 
     [[nodiscard]] Language language() const { return language_; }
+    [[nodiscard]] int64_t default_lower_bound() const { return default_lower_bound_; }
     [[nodiscard]] std::string_view name() const { return name_; }
     [[nodiscard]] bool from_clang() const { return from_clang_; }
     /// For a skeleton unit, where its entries are.
@@ -89,6 +90,7 @@ private:
     const Blob* string_offsets_;
     Bases bases_;
     Language language_ = Language::Unknown;
+    int64_t default_lower_bound_ = 0;
     std::string_view name_;
     bool from_clang_ = false;
     uint64_t id_ = 0;

@@ -1,7 +1,6 @@
 #include "types/dedup/unit_interner.h"
 
 #include <algorithm>
-#include <array>
 
 namespace symtype::dedup {
 namespace {
@@ -193,9 +192,13 @@ TypeId UnitInterner::intern_node(const Type& node, uint32_t*& edges) {
         Reference& reference = references[index_of(child)];
         reference.used = true;
         // Copying too much is faster than a branch on how much.
-        std::array<uint32_t, kMaxInlineEdges> block;  // NOLINT(*-member-init)
-        std::memcpy(block.data(), pool + reference.first_edge, sizeof block);
-        std::memcpy(out, block.data(), sizeof block);
+        using Half [[gnu::vector_size(kMaxInlineEdges * 2)]] = uint32_t;
+        Half low;
+        Half high;
+        std::memcpy(&low, pool + reference.first_edge, sizeof low);
+        std::memcpy(&high, pool + reference.first_edge + kMaxInlineEdges / 2, sizeof high);
+        std::memcpy(out, &low, sizeof low);
+        std::memcpy(out + kMaxInlineEdges / 2, &high, sizeof high);
         out += reference.edge_count;
         return reference.shape;
     };
@@ -204,17 +207,20 @@ TypeId UnitInterner::intern_node(const Type& node, uint32_t*& edges) {
 
     TypeId& recent = recent_like(node, target, members);
     const Type& known = shapes_[recent];
-    bool same = known.same_label(node) & (known.target == target);
+    const bool same = known.same_label(node) & (known.target == target);
     // If that is already another shape, comparing the members with themselves does no harm.
     const Member* other = same ? shapes_.store().members_of(known).data() : members.data();
+    uint64_t difference = 0;
     for (Member& member : members) {
         const TypeId type = resolve(member.type);
-        same &= (other->name == member.name) & (other->type == type) & (other->value == member.value);
+        difference |=
+            (index_of(other->name) ^ index_of(member.name)) | (index_of(other->type) ^ index_of(type));
+        difference |= other->value ^ member.value;
         member.type = type;
         ++other;
     }
     edges = out;
-    if (!same) [[unlikely]]
+    if (!same || difference != 0) [[unlikely]]
         recent = intern_slowly(node, target, members);
     return recent;
 }
