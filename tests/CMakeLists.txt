@@ -31,3 +31,10 @@ foreach(folder IN LISTS folders)
     gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
         DISCOVERY_TIMEOUT 60)
 endforeach()
+
+# The real libctf is the oracle of the CTF tests.
+set(probe_source ${PROJECT_SOURCE_DIR}/tools/ctf/libctf_probe.c)
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/bin/libctf-probe DEPENDS ${probe_source}
+    COMMAND gcc ${probe_source} -lctf -o ${PROJECT_BINARY_DIR}/bin/libctf-probe)
+add_custom_target(libctf_probe DEPENDS ${PROJECT_BINARY_DIR}/bin/libctf-probe)
+add_dependencies(ctf_tests libctf_probe)

@@ -67,6 +67,11 @@ std::optional<BtfOutput> encode_btf(BtfRequest request) {
     Standalone whole = encode_standalone(loader, request, {});
     BtfOutput output;
     output.order = whole.graph.built_for.order;
+    if (whole.graph.names.find(btf::kUnrepresentable)) {
+        output.losses.push_back(
+            fmt::format("some types are unknown to the CTF; they are written as the empty type {}",
+                        btf::kUnrepresentable));
+    }
     if (request.loading.base) {
         encode_split(loader, request, std::move(whole), output);
     } else {

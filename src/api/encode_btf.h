@@ -20,6 +20,7 @@ struct BtfOutput {
     ByteOrder order = kHostOrder;
     std::vector<uint8_t> btf;
     std::vector<uint8_t> distilled_base;  ///< Empty unless it was asked for.
+    std::vector<std::string> losses;  ///< A sentence for each thing that the inputs do not say and BTF needs.
 };
 
 /// Nothing if, with `dwarf_only`, no input has DWARF.

@@ -70,6 +70,12 @@ private:
             case Kind::MemberPointer:
                 make_bytes(id);
                 break;
+            case Kind::Unknown: {
+                // From CTF, which does not know its size either. What holds it keeps its own layout.
+                const TypeId nothing = store_.add({.kind = Kind::Struct});
+                store_[id] = {.kind = Kind::Typedef, .name = unit_.name(kUnrepresentable), .target = nothing};
+                break;
+            }
             default:
                 break;
         }

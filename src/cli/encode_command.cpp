@@ -1,10 +1,12 @@
 #include <filesystem>
 
 #include "api/encode_btf.h"
+#include "api/encode_ctf.h"
 #include "cli/commands.h"
 #include "cli/program.h"
 #include "cli/progress.h"
 #include "open/btf_input.h"
+#include "support/decompress.h"
 #include "support/output_file.h"
 #include "support/parallel.h"
 #include "symbols/every_symbol.h"
@@ -15,12 +17,13 @@ namespace {
 class EncodeCommand final : public Command {
 public:
     void declare(Arguments arguments) override {
-        arguments.add("INPUT", request_.inputs, "ELF files, archives or raw BTF").required();
+        arguments.add("INPUT", request_.inputs, "ELF files, archives, or raw BTF or CTF").required();
         const Argument output =
-            arguments.add("-o,--output", output_, "Write raw BTF to this file").shown_as("FILE");
-        const Argument into =
-            arguments.add("--into", into_, "Put the BTF into this ELF file").shown_as("ELF").excludes(output);
-        arguments.add("--format", format_, "What to write").one_of({"btf"});
+            arguments.add("-o,--output", output_, "Write raw BTF or CTF to this file").shown_as("FILE");
+        const Argument into = arguments.add("--into", into_, "Put the result into this ELF file")
+                                  .shown_as("ELF")
+                                  .excludes(output);
+        arguments.add("--format", format_, "What to write; the default is btf").one_of({"btf", "ctf"});
         const Argument base =
             arguments
                 .add("--base", bases_, "Write split BTF on this base; repeat it for a chain, outermost first")
@@ -31,6 +34,20 @@ public:
             .needs(base)
             .needs(into);
         arguments.add("--layout", request_.layout, "Add the kind layout section, which older kernels refuse");
+        arguments
+            .add("--share", share_,
+                 "CTF: the parent takes all types without a conflict (the default), or only those of several "
+                 "children")
+            .one_of({"unconflicted", "duplicated"});
+        arguments
+            .add("--child-per", child_per_,
+                 "CTF: what each child serves; the default is a file for a kernel, else a unit")
+            .one_of({"unit", "file"});
+        arguments
+            .add("--parent-name", parent_name_, "CTF: the parent's name in an archive; the default is .ctf")
+            .shown_as("NAME");
+        arguments.add("--variables", variables_,
+                      "CTF: also list the functions and data that are not exported");
         arguments
             .add("--debug-dir", request_.loading.debug_roots,
                  "Look for debug files here, before /usr/lib/debug")
@@ -43,32 +60,74 @@ public:
         if (output_.empty() && into_.empty()) throw Error("encode needs -o FILE or --into ELF");
         refuse_to_overwrite_input();
         request_.loading.base = open_btf_bases(bases_);
-        request_.loading.make_policy = every_symbol_policy;
-        std::optional<BtfOutput> output;
-        {
-            Progress progress("Reading types");
-            request_.loading.on_progress = [&](uint64_t done, uint64_t total) {
-                progress.update(done, total);
-            };
-            output = encode_btf(std::move(request_));
-        }
-        if (into_.empty()) {
-            write_file(output_, output.value().btf);
-        } else {
-            write_btf_into(into_, std::move(output).value());
-        }
+        format_ == "ctf" ? write_ctf() : write_btf();
         return Success;
     }
 
 private:
+    template <typename Request, typename Output>
+    static Output with_progress(Output (*encode)(Request), Request request) {
+        Progress progress("Reading types");
+        request.loading.on_progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
+        return encode(std::move(request));
+    }
+
+    static void warn(std::span<const std::string> losses) {
+        constexpr size_t kMostShown = 20;
+        for (const std::string& loss : losses.first(std::min(losses.size(), kMostShown)))
+            fmt::print(stderr, "symtype: warning: {}\n", printable(loss));
+        if (losses.size() > kMostShown)
+            fmt::print(stderr, "symtype: warning: and {} more like these\n", losses.size() - kMostShown);
+    }
+
+    void write_btf() {
+        if (!share_.empty() || !child_per_.empty() || !parent_name_.empty() || variables_)
+            throw Error("--share, --child-per, --parent-name and --variables need --format ctf");
+        request_.loading.make_policy = every_symbol_policy;
+        BtfOutput output = with_progress(encode_btf, std::move(request_)).value();
+        warn(output.losses);
+        if (into_.empty()) {
+            write_file(output_, output.btf);
+        } else {
+            write_btf_into(into_, std::move(output));
+        }
+    }
+
+    void write_ctf() {
+        if (request_.layout || request_.distill) throw Error("--layout and --distill need --format btf");
+        CtfRequest request{std::move(request_.inputs), std::move(request_.loading)};
+        if (!into_.empty()) {
+            const Blob image = Blob::open(into_);
+            if (detect_codec(image)) fail(into_, "cannot be edited while it is compressed");
+            request.target = std::make_shared<const object::ElfFile>(image);
+        }
+        if (share_ == "duplicated") request.sharing = ctf::Sharing::Duplicated;
+        if (!child_per_.empty())
+            request.children = child_per_ == "file" ? CtfRequest::Children::File : CtfRequest::Children::Unit;
+        if (!parent_name_.empty()) request.parent_name = parent_name_;
+        request.variables = variables_;
+        const std::shared_ptr<const object::ElfFile> target = request.target;
+        CtfOutput output = with_progress(encode_ctf, std::move(request));
+        warn(output.losses);
+        if (target) {
+            write_ctf_into(*target, into_, std::move(output.ctf));
+        } else {
+            write_file(output_, output.ctf);
+        }
+    }
+
     void refuse_to_overwrite_input() const {
         std::error_code ignored;
         for (const auto* paths : {&request_.inputs, &bases_}) {
             for (const std::string& path : *paths) {
                 if (!std::filesystem::equivalent(path, output_, ignored)) continue;
-                if (paths == &request_.inputs && btf::File::recognises(Blob::open(path))) continue;
+                const Blob image = Blob::open(path);
+                if (paths == &request_.inputs &&
+                    (format_ == "ctf" ? ctf::Archive::recognises(image) : btf::File::recognises(image)))
+                    continue;
                 fail(output_,
-                     "is also an input, which -o would replace with raw BTF; --into adds BTF to a file");
+                     "is also an input, which -o would replace with raw {0}; --into adds {0} to a file",
+                     format_ == "ctf" ? "CTF" : "BTF");
             }
         }
     }
@@ -78,6 +137,10 @@ private:
     std::string into_;
     std::string format_;
     std::vector<std::string> bases_;
+    std::string share_;
+    std::string child_per_;
+    std::string parent_name_;
+    bool variables_ = false;
 };
 
 }  // namespace

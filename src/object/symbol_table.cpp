@@ -73,4 +73,11 @@ std::vector<uint32_t> SymbolTable::find(std::string_view name) const {
     return found;
 }
 
+std::vector<Symbol> SymbolTable::all() const {
+    std::vector<Symbol> symbols;
+    symbols.reserve(size_);
+    for (uint32_t index = 0; index < size_; ++index) symbols.push_back(at(index));
+    return symbols;
+}
+
 }  // namespace symtype::object

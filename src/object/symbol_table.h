@@ -36,6 +36,10 @@ public:
     [[nodiscard]] Symbol at(uint32_t index) const;
     /// The same without the name, whose length is what takes the time.
     [[nodiscard]] Symbol nameless_at(uint32_t index) const;
+    /// By index, so the null symbol too.
+    [[nodiscard]] std::vector<Symbol> all() const;
+    /// Where a symbol's name is in the string table. The index must be in range.
+    [[nodiscard]] uint32_t name_offset(uint32_t index) const { return record(index).name_offset; }
 
     /// Calls `visit(symbol)` for each defined symbol of this STT_ type.
     void for_each_defined(uint8_t type, auto visit) const {

@@ -6,6 +6,7 @@
 #include "btf/distill.h"
 #include "btf/raw_dump.h"
 #include "btf/view.h"
+#include "kernel/image.h"
 #include "open/btf_base.h"
 #include "open/loaded_source.h"
 
@@ -41,6 +42,11 @@ btf::Rules rules_for(const Blob& image, const btf::View& view) {
 }
 
 }  // namespace
+
+bool holds_btf(const Blob& image) {
+    return object::ElfFile::recognises(image) ? has_btf(object::ElfFile(image))
+                                              : btf::File::recognises(image) || kernel::is_flat_image(image);
+}
 
 std::unique_ptr<TypeSource> open_btf_source(const Blob& image, const OpenOptions& options) {
     const BtfSections sections = find_btf_sections(image);

@@ -5,6 +5,8 @@
 
 namespace symtype {
 
+bool holds_btf(const Blob& image);
+
 /// The BTF of an image that has some, on its base.
 std::unique_ptr<TypeSource> open_btf_source(const Blob& image, const OpenOptions& options);
 

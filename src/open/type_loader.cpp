@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "btf/view.h"
+#include "ctf/view.h"
 #include "object/archive.h"
 #include "open/btf_input.h"
+#include "open/listed_types.h"
 #include "support/parallel.h"
+#include "symbols/every_symbol.h"
 #include "types/dedup/graph_unit.h"
 
 namespace symtype {
@@ -30,6 +33,7 @@ TypeLoader::TypeLoader(const Blob& image, Options options)
 }
 
 void TypeLoader::read_all() {
+    if (inputs_.empty() && !first_refusal_.empty()) throw Error(first_refusal_);
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
     // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
@@ -53,7 +57,7 @@ void TypeLoader::read_all() {
 void TypeLoader::add_file(const Blob& image) {
     const std::string& path = image.origin().file;
     const size_t earlier = inputs_.size();
-    std::string why_not = "no member has DWARF or BTF";
+    std::string why_not = "no member has DWARF, BTF or CTF";
     if (!object::is_archive(image)) {
         why_not = open_image(image);
     } else {
@@ -62,7 +66,9 @@ void TypeLoader::add_file(const Blob& image) {
             if (object::ElfFile::recognises(member)) open_image(std::move(member));
         }
     }
-    if (inputs_.size() == earlier && !options_.dwarf_only) fail(path, "has no type information: {}", why_not);
+    if (inputs_.size() > earlier || options_.dwarf_only || !first_refusal_.empty()) return;
+    first_refusal_ = fmt::format("{}: has no type information: {}", path, why_not);
+    if (!options_.is_link) throw Error(first_refusal_);
 }
 
 std::string TypeLoader::open_image(Blob image) {
@@ -75,19 +81,26 @@ std::string TypeLoader::open_image(Blob image) {
         if (debug && dwarf::unit_bytes(*debug) == 0)
             why_not =
                 fmt::format("its debug file, {}, has no DWARF either", std::exchange(debug, nullptr)->name());
-        if (!debug && (options_.dwarf_only || !has_btf(*elf))) {
-            return fmt::format("no DWARF and no BTF{}{}; was it compiled with -g?",
+        input.is_ctf = !debug && !has_btf(*elf) && ctf::Archive::is_in(*elf);
+        if (!debug && (options_.dwarf_only || (!has_btf(*elf) && !input.is_ctf))) {
+            return fmt::format("no DWARF, BTF or CTF{}{}; was it compiled with -g?",
                                why_not.empty() ? "" : ", and ", why_not);
         }
         input.files = {elf, debug};
-        size = debug ? dwarf::unit_bytes(*debug) : elf->find_section(btf::kSectionName)->size;
+        const object::Section* compact =
+            elf->find_section(input.is_ctf ? ctf::kSectionName : btf::kSectionName);
+        size = debug ? dwarf::unit_bytes(*debug) : compact != nullptr ? compact->size : 0;
         agree_on({elf->order(), elf->encoding().word_size}, elf->name());
     } else if (btf::File::recognises(input.image)) {
         if (options_.dwarf_only) return "no DWARF";
         agree_on({btf::File::order_of(input.image), 0}, input.image.origin().file);
+    } else if (ctf::Archive::recognises(input.image)) {
+        if (options_.dwarf_only) return "no DWARF";
+        input.is_ctf = true;
+        agree_on(ctf::View(open_ctf(input.image)).target(), input.image.origin().file);
     } else {
         fail(input.image.origin().file, "{}",
-             input.image.empty() ? "the file is empty" : "not an ELF file, an archive or BTF");
+             input.image.empty() ? "the file is empty" : "not an ELF file, an archive, BTF or CTF");
     }
     sizes_.push_back(size);
     total_size_ += size;
@@ -109,6 +122,7 @@ void TypeLoader::agree_on(Target target, const std::string& file) {
 
 void TypeLoader::read(uint32_t index, Workers workers) {
     Input& input = inputs_[index];
+    if (input.is_ctf) return read_ctf(index, workers.first);
     if (!input.files.debug) return read_btf(index, workers.first);
     dwarf::Options options;
     options.wants_language = options_.wants_language;
@@ -124,13 +138,29 @@ void TypeLoader::read(uint32_t index, Workers workers) {
 
 void TypeLoader::read_btf(uint32_t index, unsigned worker) {
     uint32_t unit = 0;
-    for (const auto& file : open_all_btf(inputs_[index].image, options_.base)) {
+    const auto files = open_all_btf(inputs_[index].image, options_.base);
+    for (const auto& file : files) {
         file->check_rewritable();
         file->check_references();
+    }
+    if (options_.is_link) {
+        inputs_[index].dwarf = read_btf_symbols(files, {*deduplicator_, worker, index});
+        return;
+    }
+    for (const auto& file : files) {
         copy_to_unit(btf::View(file), TypeId{file->first_id()}, deduplicator_->begin_unit(worker),
                      file->origin());
         deduplicator_->end_unit(worker, {index, unit++}, file->origin());
     }
+}
+
+void TypeLoader::read_ctf(uint32_t index, unsigned worker) {
+    Input& input = inputs_[index];
+    const auto& elf = input.files.program;
+    input.policy = listed_symbols_policy(elf);
+    input.dwarf = read_ctf_symbols(elf ? std::make_shared<const ctf::Archive>(elf) : open_ctf(input.image),
+                                   {*deduplicator_, worker, index}, !options_.is_link);
+    input.image.evict();
 }
 
 bool TypeLoader::has_types() const {

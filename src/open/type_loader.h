@@ -7,7 +7,7 @@
 
 namespace symtype {
 
-/// Reads the DWARF or BTF of any number of files, objects and archives into one deduplicated graph.
+/// Reads the DWARF, BTF or CTF of any number of files, objects and archives into one deduplicated graph.
 class TypeLoader {
 public:
     /// The most threads that ever repay their tables.
@@ -27,14 +27,18 @@ public:
         std::shared_ptr<const btf::File> base;
         /// Pass over files that have no DWARF, in place of reading their BTF or refusing them.
         bool dwarf_only = false;
+        /// The inputs are those of a link, whose symbols the caller binds. Some may have no types, and BTF's
+        /// functions and variables come back as definitions.
+        bool is_link = false;
     };
 
-    /// One ELF or BTF file; each member of an archive is one. Its index is UnitKey::input.
+    /// One ELF, BTF or CTF file; each member of an archive is one. Its index is UnitKey::input.
     struct Input {
         Blob image;
-        ObjectFiles files;  ///< `debug` is null without DWARF, and `program` too for raw BTF.
+        ObjectFiles files;  ///< `debug` is null without DWARF, and `program` too for a raw file.
         std::unique_ptr<SymbolPolicy> policy;
-        dwarf::FileResult dwarf;
+        dwarf::FileResult dwarf;  ///< Or the same account of its CTF.
+        bool is_ctf = false;
     };
 
     /// Reads all the files. Throws if one has no type information; for an archive, if no member has.
@@ -57,11 +61,13 @@ private:
     void agree_on(Target target, const std::string& file);
     void read(uint32_t index, Workers workers);
     void read_btf(uint32_t index, unsigned worker);
+    void read_ctf(uint32_t index, unsigned worker);
 
     Options options_;
     object::DebugFileFinder finder_;
     std::vector<Input> inputs_;
     std::vector<uint64_t> sizes_;  ///< By input: about how many bytes there are to read.
+    std::string first_refusal_;    ///< For a link: why the first file without types has none.
     uint64_t total_size_ = 0;
     std::atomic<uint64_t> done_ = 0;
     std::optional<std::pair<Target, std::string>> target_;  ///< With the file that set it.

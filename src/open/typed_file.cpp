@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "kernel/image.h"
 #include "object/archive.h"
 #include "open/btf_base.h"
 #include "open/btf_source.h"
+#include "open/ctf_source.h"
 #include "open/loaded_source.h"
 #include "symbols/symbol_search.h"
 
@@ -28,16 +28,18 @@ TypedFile::TypedFile(const std::string& path, OpenOptions options)
     if (!options_.dwarf_only) open_compact();
     if (compact_ || dwarf() != nullptr) return;
     if (!files_.program && !options_.dwarf_only)
-        fail(name(), "{}",
-             image_.empty() ? "the file is empty" : "not an ELF file, an archive, a kernel image or BTF");
+        fail(
+            name(), "{}",
+            image_.empty() ? "the file is empty" : "not an ELF file, an archive, a kernel image, BTF or CTF");
     fail(name(), "has no type information: no DWARF{}{}{}; was it compiled with -g?",
-         options_.dwarf_only ? "" : " and no BTF", why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);
+         options_.dwarf_only ? "" : ", BTF or CTF", why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);
 }
 
 void TypedFile::open_compact() {
-    if (files_.program ? !has_btf(*files_.program)
-                       : !btf::File::recognises(image_) && !kernel::is_flat_image(image_))
+    if (!holds_btf(image_)) {
+        if (has_ctf(image_)) compact_ = open_ctf_source(image_, options_);
         return;
+    }
     try {
         compact_ = open_btf_source(image_, options_);
     } catch (const MissingBase&) {

@@ -25,7 +25,8 @@ constexpr std::string_view kLegacyLz4Magic = "\x02\x21\x4c\x18";
 // Each of these returns the size of its output, or nothing if `out` is too small. They read any number
 // of streams, and stop at what is none: kbuild appends the expanded size to a kernel.
 
-std::optional<size_t> expand_deflate(const Blob& packed, Codec codec, std::span<uint8_t> out) {
+std::optional<size_t> expand_deflate(const Blob& packed, Codec codec, std::span<uint8_t> out,
+                                     size_t* stored_size = nullptr) {
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
     if (!state) throw std::bad_alloc();
@@ -42,6 +43,7 @@ std::optional<size_t> expand_deflate(const Blob& packed, Codec codec, std::span<
         in = in.subspan(read);
         total += written;
     } while (codec == Codec::Gzip && as_text(in).starts_with("\x1f\x8b"));
+    if (stored_size != nullptr) *stored_size = packed.size() - in.size();
     return total;
 }
 
@@ -153,6 +155,10 @@ uint64_t expansion_limit(const Blob& packed) {
          packed.size(), expansion_limit(packed) >> 20);
 }
 
+[[noreturn]] void fail_wrong_size(const Blob& packed, uint64_t size) {
+    fail(packed.origin().describe(), "the compressed data does not expand to its stated {} bytes", size);
+}
+
 }  // namespace
 
 std::optional<Codec> detect_codec(const Blob& blob) {
@@ -166,10 +172,19 @@ std::optional<Codec> detect_codec(const Blob& blob) {
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size) {
     if (size > expansion_limit(packed)) fail_too_large(packed);
     const std::optional<Blob> blob = expand(packed, codec, size);
-    if (!blob || blob->size() != size) {
-        fail(packed.origin().describe(), "the compressed data does not expand to its stated {} bytes", size);
-    }
+    if (!blob || blob->size() != size) fail_wrong_size(packed, size);
     return *blob;
+}
+
+Inflated inflate_prefix(const Blob& packed, uint64_t size) {
+    constexpr uint64_t kBestRatio = 1032;
+    if (size / kBestRatio > packed.size()) fail_wrong_size(packed, size);
+    Inflated result;
+    result.blob = Blob::make(packed.origin(), size, [&](std::span<uint8_t> out) {
+        if (expand_deflate(packed, Codec::Zlib, out, &result.stored_size) != size)
+            fail_wrong_size(packed, size);
+    });
+    return result;
 }
 
 Blob decompress_if_packed(const Blob& file) {

@@ -14,6 +14,13 @@ std::optional<Codec> detect_codec(const Blob& blob);
 /// Expands a stream whose container states the expanded size: zlib or zstd.
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size);
 
+struct Inflated {
+    Blob blob;
+    size_t stored_size = 0;
+};
+/// Expands the zlib stream at the start of `packed` to exactly `size` bytes, and tells how long it was.
+Inflated inflate_prefix(const Blob& packed, uint64_t size);
+
 /// Expands a whole compressed file: gzip, zstd, xz or lz4. Anything else is returned as it is.
 /// Both throw if the result is over 128 MiB and over 128 times the input.
 Blob decompress_if_packed(const Blob& file);

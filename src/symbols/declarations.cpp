@@ -1,6 +1,7 @@
 #include "symbols/declarations.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 #include "support/hash.h"
 
@@ -22,6 +23,17 @@ TypeId Declarations::add(const Definition& definition, NameId name, TypeId type,
             add_tag(id, annotation.text, annotation.component);
     }
     return id;
+}
+
+TypeId Declarations::with_parameter_names(TypeId prototype) {
+    prototype = graph_.unqualified(prototype);
+    const auto [entry, is_new] = named_prototypes_.try_emplace(prototype, prototype);
+    const Members nameless = graph_.members(prototype);
+    if (!is_new || nameless.empty()) return entry->second;
+    std::vector<Member> parameters(nameless.begin(), nameless.end());
+    for (size_t i = 0; i < parameters.size(); ++i)
+        parameters[i].name = graph_.names.intern(fmt::format("arg{}", i + 1));
+    return entry->second = graph_.store.add(graph_.type(prototype), parameters);
 }
 
 void Declarations::add_tag(TypeId declaration, std::string_view text, uint32_t component) {

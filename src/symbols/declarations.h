@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "types/definition.h"
@@ -18,6 +19,8 @@ public:
     /// Declares a definition under this name and type, with its annotations. Equal functions are declared
     /// once.
     TypeId add(const Definition& definition, NameId name, TypeId type, Linkage linkage);
+    /// A prototype whose parameters are called arg1, arg2 and so on. CTF has no names, and a kernel insists.
+    TypeId with_parameter_names(TypeId prototype);
     /// Does nothing if the declaration has that tag already.
     void add_tag(TypeId declaration, std::string_view text, uint32_t component = kWholeDeclaration);
     /// `variables` are sorted here. Nothing is added if there are none.
@@ -27,6 +30,7 @@ private:
     OwnedGraph& graph_;
     bool with_tags_;
     IdIndex functions_;
+    std::map<TypeId, TypeId> named_prototypes_;
     std::set<std::tuple<TypeId, NameId, uint32_t>> tags_;
 };
 

@@ -2,17 +2,12 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "symbols/symbol_names.h"
+
 namespace symtype {
 namespace {
 
-bool is_code(const object::Symbol& symbol) { return symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC; }
-bool is_data(const object::Symbol& symbol) {
-    return symbol.type == STT_OBJECT || symbol.type == STT_TLS || symbol.type == STT_COMMON;
-}
-
-std::string_view unversioned(std::string_view name) { return name.substr(0, name.find('@')); }
 std::string_view stem_of(std::string_view name) { return unversioned(name).substr(0, name.find('.')); }
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 /// The definitions that share an address or a name, in the file's order.
 template <typename Key, typename Hash = boost::hash<Key>>

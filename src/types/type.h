@@ -39,7 +39,7 @@ enum class Kind : uint8_t {
     DataSection,      ///< name, size; members are the variables
     DeclTag,          ///< name = the tag's text, target; detail = member index, or kWholeDeclaration
     Alias,            ///< Stands for its target. Only in a unit that is not yet deduplicated.
-    Unknown,          ///< From a newer format; detail = the format's number for it
+    Unknown,  ///< detail = a newer format's number for it, or 0 if its producer could not represent it
 };
 
 std::string_view kind_name(Kind kind);

@@ -1,0 +1,52 @@
+// The counterpart of `libctf_probe time`: prints how many symbols have a type, the CPU nanoseconds to open a
+// file and look them all up by index, and those for one warm look-up by name.
+#include <ctime>
+
+#include "ctf/symbol_lookup.h"
+
+namespace {
+
+using namespace symtype;
+
+double cpu_nanoseconds() {
+    timespec now{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) * 1e9 + static_cast<double>(now.tv_nsec);
+}
+
+void time_lookups(const std::string& path) {
+    constexpr size_t kWarmPasses = 200;
+    const double start = cpu_nanoseconds();
+    const auto archive =
+        std::make_shared<const ctf::Archive>(std::make_shared<const object::ElfFile>(Blob::open(path)));
+    const ctf::View view(archive);
+    const ctf::SymbolLookup lookup(*archive);
+    size_t typed = 0;
+    for (uint32_t index = 0; index < lookup.symbol_count(); ++index) {
+        const ctf::TypeRef type = lookup.by_index(index);
+        if (type && view.find(type) != TypeId::Void) ++typed;
+    }
+    const double cold = cpu_nanoseconds() - start;
+
+    std::vector<const char*> names;  // as C strings, like libctf's
+    for (const object::Symbol& symbol : lookup.tables().symbols()) {
+        if (ctf::Slots::has_slot(symbol)) names.push_back(symbol.name.data());
+    }
+    size_t found = 0;
+    const double warm_start = cpu_nanoseconds();
+    for (size_t pass = 0; pass < kWarmPasses; ++pass) {
+        for (const char* name : names) found += lookup.by_name(name) ? 1U : 0U;
+    }
+    const double warm = (cpu_nanoseconds() - warm_start) / static_cast<double>(kWarmPasses * names.size());
+    fmt::print("{}\t{:.0f}\t{:.1f}\n", std::min(typed, found / kWarmPasses), cold, warm);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    if (argc != 2) throw Error("usage: ctf-lookup-bench FILE");
+    time_lookups(argv[1]);
+} catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    return 2;
+}

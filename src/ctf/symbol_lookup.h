@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ctf/symbol_tables.h"
+#include "support/id_index.h"
+
+namespace symtype::ctf {
+
+/// Finds a symbol's type in a whole archive, the same way for functions and data and for padded and indexed
+/// tables. Immutable. The archive must outlive it.
+///
+/// An answer names the dict that lists the symbol, in which its forwards resolve; View::find takes it.
+class SymbolLookup {
+public:
+    explicit SymbolLookup(const Archive& archive);
+
+    /// How many symbols Archive::symbol_table() has.
+    [[nodiscard]] uint32_t symbol_count() const { return static_cast<uint32_t>(by_index_.size()); }
+    /// Nothing if the symbol has no type, or if it is a static that the tables cannot tell from its
+    /// namesakes.
+    [[nodiscard]] TypeRef by_index(uint32_t symbol) const {
+        return symbol < by_index_.size() ? by_index_[symbol] : TypeRef{};
+    }
+    /// The first of all_named(), or nothing.
+    [[nodiscard]] TypeRef by_name(std::string_view name) const;
+    /// Every entry of a name: the default version of a symbol first, and the variable sections' last.
+    [[nodiscard]] std::vector<SymbolEntry> all_named(std::string_view name) const;
+
+    [[nodiscard]] const SymbolTables& tables() const { return tables_; }
+
+private:
+    /// Entries are numbered from 1.
+    [[nodiscard]] const SymbolEntry& entry(uint32_t number) const { return tables_.entries()[number - 1]; }
+    [[nodiscard]] uint32_t first_named(std::string_view name) const;
+    [[nodiscard]] TypeRef through_name(const object::Symbol& symbol) const;
+
+    SymbolTables tables_;
+    IdIndex names_;
+    std::vector<uint32_t> next_namesake_;
+    std::vector<TypeRef> by_index_;
+};
+
+}  // namespace symtype::ctf
