@@ -94,12 +94,14 @@ File::File(Blob blob, std::shared_ptr<const File> base) : blob_(std::move(blob))
 }
 
 [[gnu::flatten]] void File::index_records(uint64_t types_offset) {
-    // By kind, the words of a record without elements and of each element. Zero if they are not known.
+    // By kind, the words of a record without elements and of each element. A kind that is not known
+    // is too long to fit anywhere, so that one test catches both.
+    constexpr uint32_t kUnknown = UINT32_MAX;
     struct Lengths {
-        uint8_t fixed = 0;
-        uint8_t element = 0;
+        uint32_t fixed = kUnknown;
+        uint32_t element = 0;
     };
-    std::array<Lengths, 128> lengths{};
+    std::array<Lengths, 128> lengths;
     for (size_t kind = 1; kind < lengths.size(); ++kind) {
         if (kind < kKindCount) {
             lengths[kind] = {static_cast<uint8_t>(kCommonWords + kKindLayouts[kind].fixed_words),
@@ -125,8 +127,8 @@ File::File(Blob blob, std::shared_ptr<const File> base) : blob_(std::move(blob))
             const Record record(&words[at]);  // the blob's slack covers one that is cut short
             const Lengths length = lengths[static_cast<size_t>(record.kind())];
             const size_t size = length.fixed + size_t{length.element} * record.vlen();
-            if (length.fixed == 0 || size > words.size() - at) [[unlikely]] {
-                const bool cut_short = length.fixed != 0 || at + kCommonWords > words.size();
+            if (at + size > words.size()) [[unlikely]] {
+                const bool cut_short = length.fixed != kUnknown || at + kCommonWords > words.size();
                 reject_record(types_offset + at * 4, end_id() + static_cast<uint32_t>(count),
                               cut_short ? std::nullopt : std::optional(record.kind()));
             }

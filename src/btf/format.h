@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -157,12 +158,16 @@ private:
 
 /// A hash that equal records share. A named record goes by its name alone, so that a forward has that of its
 /// definitions. Another goes by a few of its words, without a branch.
-constexpr uint32_t fingerprint(std::span<const uint32_t> words) {
-    const size_t last = words.size() - 1;
-    const uint32_t content = words[1] + std::rotl(words[2], 7) + std::rotl(words[last], 13) +
-                             std::rotl(words[last - 1], 19) + std::rotl(words[last / 2 + 1], 25) +
-                             std::rotl(words[last / 2], 3);
-    return (words[0] + (content & -static_cast<uint32_t>(words[0] == 0))) * 0x9e3779b1U;
+inline uint32_t fingerprint(std::span<const uint32_t> words) {
+    const auto pair_at = [&](size_t index) {
+        uint64_t pair = 0;
+        std::memcpy(&pair, words.data() + index, sizeof pair);
+        return pair;
+    };
+    const uint64_t content =
+        pair_at(1) + std::rotl(pair_at(words.size() - 2), 11) + std::rotl(pair_at(words.size() / 2), 22);
+    return static_cast<uint32_t>(
+        (words[0] + (content & -static_cast<uint64_t>(words[0] == 0))) * 0x9e3779b97f4a7c15 >> 32);
 }
 
 using Record = BasicRecord<const uint32_t>;

@@ -139,6 +139,25 @@ private:
     ByteOrder order_;
 };
 
+/// Applies the run of relocations from `index` that are of this one type, which sets 32 bits, and returns
+/// where it ends. Nearly all of a module's are such.
+template <ByteOrder Order>
+[[gnu::flatten]] size_t set_words(const RelocationTable& table, size_t index, uint32_t type,
+                                  std::span<const uint64_t> addresses, std::span<uint8_t> bytes) {
+    constexpr Encoding kEncoding{Order, 8};
+    const uint8_t* const records = table.records().data();
+    for (const size_t count = table.size(); index < count; ++index) {
+        const Relocation relocation = RelocationTable::decode(records, index, kEncoding, true);
+        if (relocation.type != type || relocation.symbol >= addresses.size() ||
+            !fits(relocation.offset, 4, bytes.size()))
+            break;
+        store(&bytes[relocation.offset],
+              static_cast<uint32_t>(addresses[relocation.symbol] + static_cast<uint64_t>(relocation.addend)),
+              Order);
+    }
+    return index;
+}
+
 }  // namespace
 
 DataRelocator::DataRelocator(const ElfFile& file) : file_(&file) {
@@ -195,6 +214,12 @@ void DataRelocator::apply(const Section& table, const Section& section, std::spa
             if (rule.action == Action::Subtract) value = place.read() - value;
         }
         place.write(value);
+        if (rule.action == Action::Set && rule.bits == 32 && relocations.has_addends() &&
+            file_->encoding().wide()) {
+            const auto run =
+                order == ByteOrder::Little ? set_words<ByteOrder::Little> : set_words<ByteOrder::Big>;
+            index = run(relocations, index + 1, rule.type, symbol_addresses_, bytes) - 1;
+        }
     }
     relocations.records().evict();
 }

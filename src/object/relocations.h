@@ -26,13 +26,17 @@ public:
     [[nodiscard]] const Blob& records() const { return records_; }
 
     [[nodiscard]] Relocation operator[](size_t index) const {
-        FieldReader fields{records_.data() + index * encoding_.relocation_size(has_addends_), encoding_};
+        return decode(records_.data(), index, encoding_, has_addends_);
+    }
+
+    static Relocation decode(const uint8_t* records, size_t index, Encoding encoding, bool has_addends) {
+        FieldReader fields{records + index * encoding.relocation_size(has_addends), encoding};
         uint64_t offset = 0;
         uint64_t info = 0;
         uint64_t addend = 0;
         fields.words(offset, info);
-        if (has_addends_) fields.words(addend);
-        if (encoding_.wide()) {
+        if (has_addends) fields.words(addend);
+        if (encoding.wide()) {
             return {offset, static_cast<uint32_t>(ELF64_R_SYM(info)), static_cast<uint32_t>(info),
                     static_cast<int64_t>(addend)};
         }

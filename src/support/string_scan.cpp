@@ -1,5 +1,6 @@
 #include "support/string_scan.h"
 
+#include <algorithm>
 #include <array>
 
 #include "support/bytes.h"
@@ -12,6 +13,8 @@ namespace symtype {
 namespace {
 
 constexpr size_t kStride = 64;
+/// Few strides have more strings than this.
+constexpr size_t kUnrolled = 5;
 
 /// Bit i is set if byte i of the next 64 is zero.
 uint64_t find_zeros(const char* at) {
@@ -27,15 +30,16 @@ uint64_t find_zeros(const char* at) {
     return zeros;
 }
 
-/// Mixes the length with the first and the last eight bytes. Eight bytes must be readable.
-uint64_t key_of(const char* text, size_t length) {
-    const auto* bytes = reinterpret_cast<const uint8_t*>(text);
-    const size_t head = std::min<size_t>(length, 8);
-    const auto unused = static_cast<unsigned>(64 - 8 * head) & 63;
-    const uint64_t first = load<uint64_t>(bytes, ByteOrder::Little) << unused;
-    const uint64_t last = load<uint64_t>(bytes + length - head, ByteOrder::Little) << unused;
-    const uint64_t mixed = std::rotl(first, 29) + last + length;
-    return mixed ^ mixed >> 32;
+/// Mixes the length with the last eight bytes. Eight bytes before `end` must be readable.
+uint64_t key_of(const char* end, size_t length) {
+    static constexpr auto kLastBytes = [] {
+        std::array<uint64_t, 9> masks{};
+        for (size_t i = 1; i < masks.size(); ++i) masks[i] = ~uint64_t{0} << (64 - 8 * i);
+        return masks;
+    }();
+    const uint64_t word = load<uint64_t>(reinterpret_cast<const uint8_t*>(end) - 8, ByteOrder::Little) &
+                          kLastBytes[std::min<size_t>(length, 8)];
+    return (word + (word >> 32) + length) * 0x9e3779b97f4a7c15;
 }
 
 }  // namespace
@@ -65,10 +69,16 @@ size_t find_bytes(std::string_view text, std::string_view needle, size_t from) {
     return text.find(needle, from);
 }
 
+StringFilter::StringFilter(size_t expected)
+    : bits_(std::bit_ceil(std::max<size_t>(expected / 2, 64))),
+      shift_(58 - static_cast<unsigned>(std::countr_zero(bits_.size()))) {}
+
 void StringFilter::add(std::string_view text) {
-    std::array<char, 8> padded{};
-    if (text.size() < padded.size()) text.copy(padded.data(), text.size());
-    filter_.add(key_of(text.size() < padded.size() ? padded.data() : text.data(), text.size()));
+    std::array<char, 8> last{};
+    const size_t count = std::min(text.size(), last.size());
+    text.copy(last.end() - count, count, text.size() - count);
+    const uint64_t bit = key_of(last.end(), text.size()) >> shift_;
+    bits_[bit / 64] |= uint64_t{1} << bit % 64;
 }
 
 void StringFilter::scan(std::string_view table, const std::function<void(std::string_view)>& visit) const {
@@ -76,6 +86,8 @@ void StringFilter::scan(std::string_view table, const std::function<void(std::st
     constexpr size_t kBatch = 4096;
     std::array<uint32_t, kBatch + kStride> ends;  // NOLINT(*-member-init): written before it is read
     std::array<uint8_t, kBatch + 1> hits;         // NOLINT(*-member-init)
+    const uint64_t* const bits = bits_.data();
+    const unsigned shift = shift_;
     uint32_t next_start = 0;
     for (size_t batch = 0; batch < table.size(); batch += kBatch) {
         constexpr size_t kAhead = 4 * kBatch;
@@ -86,11 +98,11 @@ void StringFilter::scan(std::string_view table, const std::function<void(std::st
             uint64_t zeros = find_zeros(table.data() + at);
             if (table.size() - at < kStride) zeros &= (uint64_t{1} << (table.size() - at)) - 1;
             const auto found = static_cast<size_t>(std::popcount(zeros));
-            for (size_t done = 0; done < found; done += 8) {
-#pragma GCC unroll 8
-                for (size_t i = 1; i <= 8; ++i, zeros &= zeros - 1) {
-                    ends[count + done + i] =
-                        static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(zeros));
+            for (uint32_t* out = &ends[count + 1]; zeros != 0; out += kUnrolled) {
+#pragma GCC unroll 5
+                for (size_t i = 0; i < kUnrolled; ++i, zeros &= zeros - 1) {
+                    out[i] = static_cast<uint32_t>(at) +
+                             static_cast<uint32_t>(std::countr_zero(zeros | uint64_t{1} << 63));
                 }
             }
             count += found;
@@ -99,8 +111,13 @@ void StringFilter::scan(std::string_view table, const std::function<void(std::st
             const uint32_t start = ends[i] + 1;
             return std::string_view(table.data() + start, ends[i + 1] - start);
         };
-        for (size_t i = 0; i < count; ++i)
-            hits[i] = filter_.may_have(key_of(string(i).data(), string(i).size())) ? 1 : 0;
+        size_t next = 0;
+        for (; next < count && ends[next + 1] < 8; ++next) hits[next] = 1;  // too near the start for a key
+        for (; next < count; ++next) {
+            const uint64_t bit =
+                key_of(table.data() + ends[next + 1], ends[next + 1] - ends[next] - 1) >> shift;
+            hits[next] = static_cast<uint8_t>(bits[bit / 64] >> bit % 64 & 1);
+        }
         const uint8_t* const end = hits.data() + count;
         for (const uint8_t* hit = hits.data();
              (hit = static_cast<const uint8_t*>(std::memchr(hit, 1, static_cast<size_t>(end - hit)))) !=

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string_view>
-
-#include "support/bloom_filter.h"
+#include <vector>
 
 namespace symtype {
 
@@ -14,7 +14,7 @@ size_t find_bytes(std::string_view text, std::string_view needle, size_t from = 
 /// Picks a few strings out of a large table, at a couple of nanoseconds for each of the others.
 class StringFilter {
 public:
-    explicit StringFilter(size_t expected) : filter_(expected) {}
+    explicit StringFilter(size_t expected);
 
     void add(std::string_view text);
 
@@ -23,7 +23,8 @@ public:
     void scan(std::string_view table, const std::function<void(std::string_view)>& visit) const;
 
 private:
-    BloomFilter filter_;
+    std::vector<uint64_t> bits_;
+    unsigned shift_;  ///< From a key to its bit.
 };
 
 }  // namespace symtype
