@@ -1,5 +1,7 @@
 // The same questions have the same answers, whichever compiler and format the types came from.
 
+#include <fmt/format.h>
+
 #include "harness/workspace.h"
 
 namespace symtype::test {

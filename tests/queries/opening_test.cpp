@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "harness/workspace.h"
 #include "queries/btf_blob.h"
 

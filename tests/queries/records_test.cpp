@@ -1,5 +1,6 @@
 // Questions about BTF that is made by hand: odd, from the future, or broken.
 
+#include <fmt/format.h>
 #include <random>
 
 #include "btf/view.h"
