@@ -42,5 +42,6 @@ def run(setup: Setup) -> None:
     lookup = str(setup.programs.parent / "ctf-lookup-bench")
     commands = {f"libctf {title} on its ld's": [*probe, "time", str(theirs[title])] for title, _, _, probe in versions}
     commands[f"symtype on ld {versions[0].title}'s"] = [lookup, str(theirs[versions[0].title])]
+    commands[f"libctf {versions[0].title} on symtype's"] = [*versions[0].probe, "time", str(ours)]
     commands["symtype on its own"] = [lookup, str(ours)]
     compare_lookups(commands, 3 * setup.runs)

@@ -138,6 +138,9 @@ CtfOutput encode_ctf(CtfRequest request) {
     request.loading.make_policy = every_symbol_policy;
     request.loading.is_link = true;
     TypeLoader loader(request.inputs, request.loading);
+    const auto is_btf = [](const TypeLoader::Input& input) { return !input.files.debug && !input.is_ctf; };
+    if (request.loading.base && std::ranges::none_of(loader.inputs(), is_btf))
+        throw Error("CTF cannot rest on a base: give the kernel and its modules together as inputs");
     CtfLinker linker(request, loader, loader.finish({.list_unit_types = true}));
     CtfOutput output;
     output.losses = simplifier.finish(linker.graph());

@@ -201,6 +201,8 @@ TEST_F(CtfLink, OptionsOfTheOtherFormatAreRefused) {
     EXPECT_TRUE(failed_with(run("symtype encode a.o -o x --share duplicated"), 2, {"--format ctf"}));
     EXPECT_TRUE(failed_with(run("symtype encode a.o -o x --format ctf --layout"), 2, {"--format btf"}));
     EXPECT_TRUE(failed_with(run("symtype encode a.o -o a.o --format ctf"), 2, {"also an input"}));
+    sh("symtype encode a.o -o a.btf");
+    EXPECT_TRUE(failed_with(run("symtype encode a.o -o x --format ctf --base a.btf"), 2, {"base"}));
     objects({"int a;"}, "gcc");
     EXPECT_TRUE(failed_with(run("symtype encode a.o -o x --format ctf"), 2, {"a.o", "no type information"}));
     EXPECT_FALSE(exists("x"));
