@@ -128,8 +128,8 @@ TEST_F(BtfInput, TheLayoutSectionIsOptionalAndDescribesEveryKind) {
     EXPECT_EQ(word(read("plain.btf"), 4), 24);
     ASSERT_EQ(word(with, 4), 32);
     ASSERT_EQ(word(with, 28), 80);
-    std::vector<uint32_t> sizes;  // the fixed bytes, plus 256 times those of each member
-    for (size_t kind = 0; kind < 20; ++kind) sizes.push_back(word(with, 32 + word(with, 24) + 4 * kind));
+    std::array<uint32_t, 20> sizes{};  // the fixed bytes, plus 256 times those of each member
+    for (size_t kind = 0; kind < 20; ++kind) sizes[kind] = word(with, 32 + word(with, 24) + 4 * kind);
     EXPECT_THAT(sizes, ElementsAre(0, 4, 0, 12, 0xc00, 0xc00, 0x800, 0, 0, 0, 0, 0, 0, 0x800, 4, 0xc00, 0, 4,
                                    0, 0xc00));
     EXPECT_EQ(LibbpfBtf(path("with.btf")).lines(), LibbpfBtf(path("in.btf")).lines());

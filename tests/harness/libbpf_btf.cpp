@@ -38,7 +38,7 @@ struct Speller {
     [[nodiscard]] std::string use(uint32_t id) const {
         if (id == 0) return "void";
         const btf_type* t = type(id);
-        const std::string name = text(t->name_off);
+        std::string name = text(t->name_off);
         const std::string_view word = kKindWords.at(btf_kind(t));
         if (btf_is_ptr(t)) return use(t->type) + "*";
         if (btf_is_type_tag(t))
@@ -76,6 +76,7 @@ struct Speller {
 
     [[nodiscard]] std::string members(const btf_type* t) const {
         std::vector<std::string> parts;
+        parts.reserve(btf_vlen(t));
         for (uint32_t at = 0; at < btf_vlen(t); ++at) parts.push_back(member(t, at));
         return fmt::format("{}", fmt::join(parts, ", "));
     }
