@@ -79,7 +79,7 @@ uint64_t ElfEditor::end_of_untouched_bytes() const {
     return end;
 }
 
-void ElfEditor::write(const std::string& path) const {
+void ElfEditor::write_to(auto& out) const {
     constexpr uint64_t kMaxFileAlignment = 4096;
     const Encoding encoding = file_->encoding();
     const uint64_t kept = end_of_untouched_bytes();
@@ -93,7 +93,8 @@ void ElfEditor::write(const std::string& path) const {
 
     FileHeader header = file_->header();
     header.sections_offset = align_up(end, encoding.word_size);
-    if (!encoding.wide() && header.sections_offset > UINT32_MAX) fail(path, "too large for 32-bit ELF");
+    if (!encoding.wide() && header.sections_offset > UINT32_MAX)
+        fail(file_->name(), "too large for 32-bit ELF");
     const bool count_overflows = sections.size() >= SHN_LORESERVE;
     header.section_count = count_overflows ? 0 : static_cast<uint16_t>(sections.size());
     sections[0].size = count_overflows ? sections.size() : 0;
@@ -104,7 +105,6 @@ void ElfEditor::write(const std::string& path) const {
     std::vector<uint8_t> table;
     for (Section& section : sections) transfer(FieldWriter{table, encoding}, section);
 
-    OutputFile out(path, file_->relocatable() ? 0666 : 0777);
     out.write(head);
     constexpr uint64_t kChunk = 8 << 20;  // so that a large file is never all in memory
     while (out.size() < kept) {
@@ -119,7 +119,24 @@ void ElfEditor::write(const std::string& path) const {
     }
     out.pad_to(header.sections_offset);
     out.write(table);
+}
+
+void ElfEditor::write(const std::string& path) const {
+    OutputFile out(path, file_->relocatable() ? 0666 : 0777);
+    write_to(out);
     out.commit();
+}
+
+std::vector<uint8_t> ElfEditor::to_bytes() const {
+    struct {
+        std::vector<uint8_t> bytes;
+
+        void write(Bytes more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
+        void pad_to(uint64_t offset) { bytes.resize(offset); }
+        [[nodiscard]] uint64_t size() const { return bytes.size(); }
+    } out;
+    write_to(out);
+    return std::move(out.bytes);
 }
 
 }  // namespace symtype::object

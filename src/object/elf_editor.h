@@ -16,6 +16,8 @@ public:
     /// The file must outlive the editor.
     explicit ElfEditor(const ElfFile& file);
 
+    [[nodiscard]] const ElfFile& file() const { return *file_; }
+
     /// Adds an empty section with the type, flags, links and alignment of `header`, and returns its index.
     uint32_t add_section(std::string_view name, Section header);
     /// Replaces a section's contents. In a linked file the section is no longer loaded afterwards.
@@ -23,13 +25,17 @@ public:
     /// Makes `contents` the plain data of the named section, which is added if need be.
     /// Relocations against the old contents are dropped.
     void put_data_section(std::string_view name, std::vector<uint8_t> contents, uint64_t alignment);
+    void set_info(uint32_t index, uint32_t info) { sections_.at(index).info = info; }
     /// Makes a section inactive and nameless. Its index stays taken.
     void clear_section(uint32_t index);
 
     /// Writes the result, atomically. `path` may be the file's own.
     void write(const std::string& path) const;
+    /// The same bytes, in memory.
+    [[nodiscard]] std::vector<uint8_t> to_bytes() const;
 
 private:
+    void write_to(auto& out) const;
     [[nodiscard]] uint64_t end_of_untouched_bytes() const;
 
     const ElfFile* file_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "object/notes.h"
 #include "support/cursor.h"
 #include "support/decompress.h"
 
@@ -133,13 +134,22 @@ Blob ElfFile::contents(const Section& section) const {
 }
 
 Blob ElfFile::find_note(std::string_view owner, uint32_t type) const {
+    Blob first;
+    for_each_note(*this, owner, type, [&](const Blob& note) {
+        if (first.empty()) first = note;
+    });
+    return first;
+}
+
+void for_each_note(const ElfFile& file, std::string_view owner, uint32_t type,
+                   const std::function<void(const Blob&)>& visit) {
     constexpr size_t kNoteHeaderSize = 12;
-    for (const Section& section : sections_) {
+    for (const Section& section : file.sections()) {
         if (section.type != SHT_NOTE) continue;
-        const Blob notes = contents(section);
+        const Blob notes = file.contents(section);
         const uint64_t alignment = section.alignment == 8 ? 8 : 4;
         for (uint64_t at = 0; fits(at, kNoteHeaderSize, notes.size());) {
-            Cursor note(notes, order(), at);
+            Cursor note(notes, file.order(), at);
             const uint32_t name_size = note.u32();
             const uint32_t size = note.u32();
             const uint32_t note_type = note.u32();
@@ -147,12 +157,11 @@ Blob ElfFile::find_note(std::string_view owner, uint32_t type) const {
             if (!fits(start, size, notes.size())) break;
             const std::string_view name = as_text(note.take(name_size));
             if (note_type == type && name.substr(0, name.find('\0')) == owner) {
-                return notes.slice(start, size, notes.origin());
+                visit(notes.slice(start, size, notes.origin()));
             }
             at = align_up(start + size, alignment);
         }
     }
-    return {};
 }
 
 }  // namespace symtype::object
