@@ -4,9 +4,11 @@ find_package(fmt 9 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 2 REQUIRED)
 find_path(SYMTYPE_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(SYMTYPE_ZYDIS_INCLUDE Zydis/Zydis.h REQUIRED)
+find_library(SYMTYPE_ZYDIS Zydis REQUIRED)
 
 add_library(symtype_dependencies INTERFACE)
-target_include_directories(symtype_dependencies SYSTEM INTERFACE ${SYMTYPE_XXHASH_INCLUDE})
+target_include_directories(symtype_dependencies SYSTEM INTERFACE ${SYMTYPE_XXHASH_INCLUDE} ${SYMTYPE_ZYDIS_INCLUDE})
 target_link_libraries(symtype_dependencies INTERFACE Threads::Threads fmt::fmt-header-only Boost::headers)
 
 foreach(name deflate zstd lzma lz4)

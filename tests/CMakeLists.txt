@@ -10,7 +10,8 @@ add_compile_options(-O0)
 file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(test_harness STATIC ${harness_sources})
 target_include_directories(test_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_harness PUBLIC symtype_core GTest::gmock GTest::gtest_main ${SYMTYPE_LIBBPF})
+target_link_libraries(test_harness PUBLIC symtype_core GTest::gmock GTest::gtest_main ${SYMTYPE_LIBBPF}
+    ${SYMTYPE_ZYDIS})
 target_precompile_headers(test_harness PRIVATE
     <algorithm> <filesystem> <functional> <map> <memory> <optional> <random> <set> <span> <string> <vector>
     <fmt/format.h> <fmt/ranges.h> <gmock/gmock.h> <gtest/gtest.h>)
