@@ -1,0 +1,88 @@
+#include "check/finding.h"
+
+#include <algorithm>
+#include <array>
+#include <fnmatch.h>
+
+namespace symtype::check {
+namespace {
+
+using enum Severity;
+
+constexpr auto kRules = std::to_array<RuleInfo>({
+    {"code-outside-symbol", Warning, "code that no sized symbol covers"},
+    {"missing-type", Warning, "a symbol without a type, as when an END macro is missing"},
+    {"missing-size", Warning, "a function without a size"},
+    {"overlap", Warning, "symbols that overlap"},
+    {"data-as-code", Error, "data that is marked or run as code"},
+    {"fall-through", Warning, "a function that runs off its end"},
+    {"unbalanced-stack", Error, "a return or tail call with the stack not as it was found"},
+    {"stack-conflict", Error, "paths that meet with different stacks"},
+    {"clobbered-register", Error, "a callee-saved register that is not restored"},
+    {"frame-pointer", Warning, "a call without a frame record, or a frame pointer put to other use"},
+    {"missing-cfi", Warning, "code that .eh_frame does not cover"},
+    {"cfi-mismatch", Error, "CFI that disagrees with the code"},
+    {"missing-endbr", Error, "an x86-64 function that an indirect call cannot enter"},
+    {"missing-bti", Error, "an AArch64 function that an indirect call cannot enter"},
+    {"missing-property-note", Warning, "an object that turns IBT or BTI off for all that it is linked with"},
+    {"executable-stack", Warning, "a file that asks for an executable stack"},
+    {"cfi-imprecise", Note, "CFI from clang that is right at every call, but not everywhere between"},
+    {"undecodable", Note, "bytes that are no instruction"},
+    {"unknown-jump", Note, "an indirect jump whose targets are not known"},
+    {"unknown-stack", Note, "a stack that cannot be followed"},
+    {"too-complex", Note, "a function that exceeds the limits of the analysis"},
+    {"not-written", Note, "code for which `symtype unwind` could not write rows"},
+});
+static_assert(kRules.size() == static_cast<size_t>(Rule::NotWritten) + 1);
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view kBlank = " \t\r";
+    text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+    return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+}  // namespace
+
+std::span<const RuleInfo> all_rules() { return kRules; }
+const RuleInfo& describe(Rule rule) { return kRules[static_cast<size_t>(rule)]; }
+std::string_view name_of(Severity severity) {
+    return severity == Error ? "error" : severity == Warning ? "warning" : "note";
+}
+
+void Silencer::add(std::string_view pattern, std::string_view place) {
+    const size_t colon = pattern.find(':');
+    const std::string rule(trim(pattern.substr(0, colon)));
+    const std::string symbol(colon == std::string_view::npos ? "*" : trim(pattern.substr(colon + 1)));
+    const size_t before = patterns_.size();
+    for (size_t index = 0; index < kRules.size(); ++index) {
+        if (fnmatch(rule.c_str(), kRules[index].name.data(), 0) == 0)
+            patterns_.emplace_back(static_cast<Rule>(index),
+                                   symbol);  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+    }
+    if (patterns_.size() == before)
+        fail(place, "no rule is called '{}' (see symtype check --list-rules)", rule);
+}
+
+void Silencer::add_file(const std::string& path) {
+    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+    const Blob file = Blob::open(path);
+    std::string_view text = as_text(file.bytes());
+    if (text.find('\0') != std::string_view::npos) fail(path, "is not UTF-8 text");
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    for (size_t number = 1; !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+        text.remove_prefix(line.size());
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+        const std::string_view pattern = trim(line.substr(0, line.find('#')));
+        if (!pattern.empty()) add(pattern, fmt::format("{}:{}", path, number));
+    }
+}
+
+bool Silencer::silences(const Finding& finding) const {
+    return std::ranges::any_of(patterns_, [&](const auto& pattern) {
+        return pattern.first == finding.rule &&
+               fnmatch(pattern.second.c_str(), finding.symbol.c_str(), 0) == 0;
+    });
+}
+
+}  // namespace symtype::check
