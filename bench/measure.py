@@ -27,15 +27,15 @@ class Cost(NamedTuple):
     output_bytes: float = 0
 
 
-def measure(command: Command) -> Cost:
-    """Run `command` without a shell. It must succeed; what it prints is shown only if it fails."""
+def measure(command: Command, also_fine: int = 0) -> Cost:
+    """Run `command` without a shell. It must exit with 0 or `also_fine`, or else its errors are shown."""
     with tempfile.TemporaryFile() as errors:
         actions = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
                    (os.POSIX_SPAWN_DUP2, errors.fileno(), 2)]
         start = time.perf_counter()
         _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=actions), 0)
         wall = time.perf_counter() - start
-        if status != 0:
+        if os.waitstatus_to_exitcode(status) not in (0, also_fine):
             errors.seek(0)
             raise ToolError(f"status {os.waitstatus_to_exitcode(status)} from {shlex.join(command)}\n"
                             + errors.read().decode(errors="replace"))
