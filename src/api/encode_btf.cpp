@@ -1,5 +1,7 @@
 #include "api/encode_btf.h"
 
+#include <algorithm>
+
 #include "btf/base_match.h"
 #include "btf/distill.h"
 #include "btf/encoder.h"
@@ -65,7 +67,14 @@ std::optional<BtfOutput> encode_btf(BtfRequest request) {
     TypeLoader loader(request.inputs, request.loading);
     if (!loader.has_types() && request.loading.dwarf_only) return std::nullopt;
     Standalone whole = encode_standalone(loader, request, {});
+    const bool from_dwarf =
+        std::ranges::all_of(loader.inputs(), [](const auto& input) { return input.files.debug != nullptr; });
+    if (whole.draft.words().empty() && from_dwarf && !request.loading.dwarf_only) {
+        fail(request.inputs.front(),
+             "has no type information: its DWARF has only lines; was it compiled with -g?");
+    }
     BtfOutput output;
+    output.word_size = loader.word_size();
     output.order = whole.graph.built_for.order;
     if (whole.graph.names.find(btf::kUnrepresentable)) {
         output.losses.push_back(
@@ -86,6 +95,10 @@ void write_btf_into(const std::string& path, BtfOutput output) {
     if (detect_codec(image)) fail(path, "cannot be edited while it is compressed");
     const object::ElfFile elf(image);
     if (elf.order() != output.order) fail(path, "its byte order is not that of the types");
+    if (output.word_size != 0 && output.word_size != elf.encoding().word_size) {
+        fail(path, "it is {}-bit, but the types are {}-bit", elf.encoding().word_size * 8,
+             output.word_size * 8);
+    }
     if (elf.find_section(".BTF.ext") != nullptr) {
         fail(path, "its .BTF.ext section refers to the ids of its present BTF, which would all change");
     }

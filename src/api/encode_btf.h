@@ -18,6 +18,7 @@ struct BtfRequest {
 
 struct BtfOutput {
     ByteOrder order = kHostOrder;
+    uint8_t word_size = 0;  ///< Zero if it is not known.
     std::vector<uint8_t> btf;
     std::vector<uint8_t> distilled_base;  ///< Empty unless it was asked for.
     std::vector<std::string> losses;  ///< A sentence for each thing that the inputs do not say and BTF needs.

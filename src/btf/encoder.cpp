@@ -57,11 +57,27 @@ private:
 
     [[nodiscard]] uint32_t id_of(TypeId id) const { return ids_[index_of(id)]; }
 
+    /// Its name, or else that of something that uses it.
+    [[nodiscard, gnu::cold]] std::string describe(const Type& type) const {
+        if (type.named()) return std::string(graph_.name(type.name));
+        const auto leads_to_it = [&](TypeId id) {
+            for (int steps = 0; steps < 8 && &store_[id] != &type && !store_[id].named(); ++steps)
+                id = store_[id].target;
+            return &store_[id] == &type;
+        };
+        for (const Type& user : store_.types) {
+            if (user.named() && (leads_to_it(user.target) ||
+                                 std::ranges::any_of(store_.members_of(user), leads_to_it, &Member::type))) {
+                return fmt::format("in {} {}", kind_name(user.kind), graph_.name(user.name));
+            }
+        }
+        return "(no name)";
+    }
+
     uint32_t narrow(uint64_t value, uint32_t limit, const Type& type, std::string_view what) const {
         if (value > limit) [[unlikely]] {
             fail(place_, "BTF cannot hold {} {}: {} is {}, and the format's limit is {}",
-                 kind_name(type.kind), type.named() ? graph_.name(type.name) : "(no name)", what, value,
-                 limit);
+                 kind_name(type.kind), describe(type), what, value, limit);
         }
         return static_cast<uint32_t>(value);
     }

@@ -6,18 +6,6 @@
 namespace symtype::btf {
 namespace {
 
-uint8_t size_of_long(const File& file) {
-    for (uint32_t id = 1; id < file.end_id(); ++id) {
-        const Record record = file.record(id);
-        if (record.kind() != RecordKind::Int || (record.size() != 4 && record.size() != 8)) continue;
-        const std::string_view name = file.string(record.name());
-        const size_t first = name.find("long");
-        if (first != std::string_view::npos && first == name.rfind("long"))
-            return static_cast<uint8_t>(record.size());
-    }
-    return 8;
-}
-
 bool is_variadic(Record prototype) {
     if (prototype.vlen() == 0) return false;
     const uint32_t* last = prototype.element(prototype.vlen() - 1);
@@ -51,8 +39,21 @@ uint64_t member_value(Record record, const uint32_t* element) {
 
 }  // namespace
 
+std::optional<uint8_t> size_of_long(const File& file) {
+    for (uint32_t id = 1; id < file.end_id(); ++id) {
+        const Record record = file.record(id);
+        if (record.kind() != RecordKind::Int || (record.size() != 4 && record.size() != 8)) continue;
+        const std::string_view name = file.string(record.name());
+        const size_t first = name.find("long");
+        if (first != std::string_view::npos && first == name.rfind("long"))
+            return static_cast<uint8_t>(record.size());
+    }
+    return std::nullopt;
+}
+
 View::View(std::shared_ptr<const File> file, std::optional<uint8_t> pointer_size)
-    : file_(std::move(file)), pointer_size_(pointer_size ? *pointer_size : size_of_long(*file_)) {}
+    : file_(std::move(file)),
+      pointer_size_(pointer_size ? *pointer_size : size_of_long(*file_).value_or(8)) {}
 
 TypeId View::checked(uint32_t id) const {
     if (id >= size()) static_cast<void>(file_->record(id));  // throws

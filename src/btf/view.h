@@ -5,6 +5,9 @@
 
 namespace symtype::btf {
 
+/// The only sign of the word size that BTF has. Nothing if it has no `long`.
+std::optional<uint8_t> size_of_long(const File& file);
+
 /// BTF as a type graph. It keeps the file's ids, and decodes a record only when asked for it.
 class View final : public TypeGraph {
 public:

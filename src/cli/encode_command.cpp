@@ -58,7 +58,9 @@ public:
 
     int run() override {
         if (output_.empty() && into_.empty()) throw Error("encode needs -o FILE or --into ELF");
+        if (output_ == "-") output_ = "/dev/stdout";
         refuse_to_overwrite_input();
+        refuse_to_replace(into_, bases_, "the base");
         request_.loading.base = open_btf_bases(bases_);
         format_ == "ctf" ? write_ctf() : write_btf();
         return Success;

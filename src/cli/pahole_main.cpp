@@ -44,7 +44,14 @@ int run_pahole(int argc, char** argv) {
         return Success;
     }
     if (options.inputs.size() > 1 && options.detached_output.empty()) {
-        throw Error("the BTF of several files needs --btf_encode_detached");
+        throw Error(fmt::format("the BTF of several files ({}) needs --btf_encode_detached",
+                                fmt::join(options.inputs, ", ")));
+    }
+    if (options.detached_output.empty()) {
+        refuse_to_replace(options.inputs.front(), {&options.base, 1}, "the base");
+    } else {
+        refuse_to_replace(options.detached_output, {&options.base, 1}, "the base");
+        refuse_to_replace(options.detached_output, options.inputs, "an input");
     }
     std::optional<BtfOutput> output = encode_btf(make_request(options));
     if (!output) return Success;  // kbuild runs this on modules without debug information too

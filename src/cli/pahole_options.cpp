@@ -125,7 +125,8 @@ private:
             {"lang_exclude", required_argument, [this](auto list) { set_languages(list, true); }},
             {"format_path", required_argument, require_dwarf, 'F'},
             {"btf_gen_floats", no_argument, set(options_.kinds.floats, true)},
-            {"btf_gen_all", no_argument, set(options_.kinds.floats, true)},
+            {"btf_gen_all", no_argument,
+             [&](auto) { options_.kinds.floats = declarations.all_variables = true; }},
             {"btf_gen_optimized", no_argument, ignore},
             {"btf_encode_force", no_argument, set(declarations.skip_bad_variables, true)},
             {"btf_attributes", no_argument, set(declarations.attributes, true)},
@@ -169,10 +170,10 @@ private:
         }
         for (const std::string_view name : split_list(list)) {
             set_all(true, [&](const Feature& feature) {
-                return feature.name == name || (name == "default" && feature.usual);
+                return feature.name == name || name == "all" || (name == "default" && feature.usual);
             });
-            const bool known =
-                name == "default" || std::ranges::find(features, name, &Feature::name) != features.end();
+            const bool known = name == "default" || name == "all" ||
+                               std::ranges::find(features, name, &Feature::name) != features.end();
             // kbuild relies on newer features being ignored. This one is not newer, and would change the
             // output.
             if (!known && (strict || name == "true_signature"))

@@ -126,6 +126,8 @@ constexpr std::optional<Field> entry_field(Attribute attribute) {
             return Field::UpperBound;
         case Attribute::LowerBound:
             return Field::LowerBound;
+        case Attribute::Prototyped:
+            return Field::Prototyped;
         case Attribute::GnuVector:
             return Field::Vector;
         case Attribute::CallingConvention:

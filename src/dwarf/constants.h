@@ -67,6 +67,7 @@ enum class Attribute : uint16_t {
     ConstValue = 0x1c,
     LowerBound = 0x22,
     Producer = 0x25,
+    Prototyped = 0x27,
     UpperBound = 0x2f,
     AbstractOrigin = 0x31,
     Artificial = 0x34,

@@ -21,6 +21,7 @@ struct Facts {
     bool external = false;
     bool artificial = false;
     bool no_call = false;
+    bool prototyped = false;
 
     [[nodiscard]] std::string_view name_text() const { return name_reader->text(name); }
 };
@@ -76,6 +77,7 @@ private:
             }
             if (facts.type == 0) facts.type = group_.target_of(*part, die, Field::Type);
             facts.external |= die[Field::External] != 0;
+            facts.prototyped |= die[Field::Prototyped] != 0;
             facts.no_call |= die[Field::CallingConvention] == kConventionNoCall;
             facts.artificial |= die[Field::Artificial] != 0;
             if (die[Field::Declaration] == 0) facts.source = position;
@@ -88,6 +90,11 @@ private:
             part = &group_.part_at(position);
             die = die_at(*part, position, origin_buffer_);
         }
+    }
+
+    /// A type in a unit that has only just joined the group is left for the next scan.
+    [[nodiscard]] TypeId type_at(Position position) const {
+        return position < scanned_end_ ? scan_.node_at(group_, position) : TypeId::Void;
     }
 
     NameId token_of(const Facts& facts) { return NameReader(*facts.name_reader, tokens_, unit_)(facts.name); }
@@ -117,13 +124,22 @@ private:
         }
     }
 
+    bool lists(const Scan::Subprogram& function, Position source_parameter) {
+        bool listed = false;
+        for_each_parameter(function, [&](const UnitReader&, const Die&, const Facts& parameter) {
+            listed |= parameter.source == source_parameter;
+        });
+        return listed;
+    }
+
     /// Returns the function's origin, or nothing if it is not wanted.
     std::optional<Position> read_function(const Scan::Subprogram& function) {
         const UnitGroup::Part& part = group_.part_at(function.position);
         const Die die = die_at(part, function.position, buffer_);
         const Facts facts = gather(function.position, die);
         std::optional<uint64_t> address = part.reader.address(die, Field::LowPc);
-        if (!address && options_.scattered_addresses) address = first_range_start(part.reader, die);
+        const bool scattered = !address && options_.scattered_addresses;
+        if (scattered) address = first_range_start(part.reader, die);
         if (!wants_function(facts, address)) return std::nullopt;
 
         const Scan::Subprogram* source =
@@ -132,15 +148,23 @@ private:
         parameters_.clear();
         parameter_sources_.clear();
         for_each_parameter(*source, [&](const UnitReader&, const Die&, const Facts& parameter) {
-            parameters_.push_back({token_of(parameter), scan_.node_at(group_, parameter.type)});
+            // g++'s constructors and destructors are copies of one that has the hidden parameters of them
+            // all.
+            if (parameter.artificial && !parameters_.empty() && source != &function &&
+                !lists(function, parameter.source))
+                return;
+            parameters_.push_back({token_of(parameter), type_at(parameter.type)});
             parameter_sources_.push_back(parameter.source);
         });
-        Type prototype{.kind = Kind::Prototype, .target = scan_.node_at(group_, facts.type)};
+        Type prototype{.kind = Kind::Prototype, .target = type_at(facts.type)};
         prototype.set(Flag::Variadic, source->variadic);
 
         Definition& definition =
             add(Kind::Function, part, facts, unit_.store.add(prototype, parameters_), address);
         definition.convention_changed = facts.no_call;
+        definition.scattered = scattered;
+        // With -g1, a compiler lists functions as an assembler does: without any type.
+        definition.in_assembly |= !has_types_ && !facts.prototyped;
         if (options_.parameter_places) read_places(function, definition);
         read_annotations(source->position, definition);
         if (!definition.extras || definition.extras->annotations.empty())
@@ -173,7 +197,7 @@ private:
                 {Kind::Variable, name, facts.linkage_name, address, variable.in_function}))
             return;
 
-        Definition& definition = add(Kind::Variable, part, facts, scan_.node_at(group_, facts.type), address);
+        Definition& definition = add(Kind::Variable, part, facts, type_at(facts.type), address);
         definition.thread_local_storage = location.thread_local_storage;
         definition.in_function = variable.in_function;
         read_annotations(variable.position, definition);
@@ -220,6 +244,8 @@ private:
     const Options& options_;
     UnwantedNames& unwanted_;
     Unit& unit_;
+    Position scanned_end_ = group_.end();
+    bool has_types_ = unit_.store.size() > 1;
     std::vector<Definition> definitions_;
 
     DieBuffer buffer_;

@@ -31,6 +31,7 @@ enum class Field : uint8_t {
     UpperBound = BitSize,
     LowerBound = BitOffset,
     Vector = Encoding,
+    Prototyped = Encoding,
     CallingConvention = DataBitOffset,
 
     // Of a unit's root.

@@ -90,8 +90,10 @@ void link_types(UnitGroup& group, Unit& unit, Scan& scan) {
     for (Member& member : store.members) member.type = scan.node_at(group, index_of(member.type));
 
     for (const auto& [node, declaration] : scan.specifications) {
-        const Type& declared = store[scan.node_at(group, declaration)];
+        Type& declared = store[scan.node_at(group, declaration)];
         if (declared.named()) store[node].name = declared.name;
+        const bool defines = !store[node].has(Flag::Incomplete);
+        if (defines && declared.has(Flag::Incomplete)) declared = {.kind = Kind::Alias, .target = node};
     }
     for (const TypeId node : scan.enums) finish_enum(store, store[node]);
     for (const TypeId node : scan.member_pointers) {

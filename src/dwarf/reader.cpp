@@ -22,8 +22,8 @@ public:
           input_(input),
           states_(workers.count) {}
 
-    FileResult run(std::shared_ptr<const object::ElfFile> elf, const std::string& program_path) {
-        read_alone(open(std::move(elf)));
+    FileResult run(const std::shared_ptr<const object::ElfFile>& elf, const std::string& program_path) {
+        read_alone(open(elf));
         std::vector<Skeleton> skeletons;
         for (uint32_t unit = 0; unit < outcomes_.size(); ++unit) {
             if (const auto& link = outcomes_[unit].split_link) skeletons.push_back({unit, *link});
@@ -50,7 +50,7 @@ private:
     };
 
     /// Returns the file's own units.
-    std::vector<uint32_t> open(std::shared_ptr<const object::ElfFile> elf) {
+    std::vector<uint32_t> open(const std::shared_ptr<const object::ElfFile>& elf) {
         const auto file = std::make_shared<const DebugFile>(elf);
         UnitDirectory::Range range = directory_.add(file, workers_.count);
         if (range.end == 0) range = add_split_file(directory_, elf);
@@ -119,12 +119,19 @@ private:
     void read_group(unsigned worker, Outcome& outcome) {
         auto& [group, scan, unwanted] = state_of(worker);
         const size_t own_parts = group.size();
-        Unit& unit = deduplicator_.begin_unit(workers_.first + worker);
-        scan_group(group, tokens_, unit, scan);
-        outcome.needs = group.missing();
-        if (!outcome.needs.empty()) return;
-        link_types(group, unit, scan);
-        outcome.definitions = read_definitions(group, own_parts, scan, tokens_, options_, unwanted, unit);
+        // A definition may lead to a unit that the scan had no reason to ask for. Then all starts over.
+        for (size_t scanned = 0; scanned != group.size();) {
+            Unit& unit = deduplicator_.begin_unit(workers_.first + worker);
+            scan_group(group, tokens_, unit, scan);
+            scanned = group.size();
+            if (group.missing().empty()) {
+                link_types(group, unit, scan);
+                outcome.definitions =
+                    read_definitions(group, own_parts, scan, tokens_, options_, unwanted, unit);
+            }
+            outcome.needs = group.missing();
+            if (!outcome.needs.empty()) return;
+        }
         deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
     }
 
@@ -204,9 +211,9 @@ private:
 
 uint64_t unit_bytes(const object::ElfFile& elf) { return DebugFile::stored_unit_bytes(elf); }
 
-FileResult read_dwarf(std::shared_ptr<const object::ElfFile> elf, const std::string& program_path,
+FileResult read_dwarf(const std::shared_ptr<const object::ElfFile>& elf, const std::string& program_path,
                       const Options& options, Deduplicator& deduplicator, Workers workers, uint32_t input) {
-    return FileReader(options, deduplicator, workers, input).run(std::move(elf), program_path);
+    return FileReader(options, deduplicator, workers, input).run(elf, program_path);
 }
 
 }  // namespace symtype::dwarf

@@ -21,7 +21,7 @@ uint64_t unit_bytes(const object::ElfFile& elf);
 
 /// Feeds a file's DWARF to the deduplicator, with keys of this `input`. Calls with other workers may overlap.
 /// `program_path` is where the user's file is, beside which split DWARF is sought.
-FileResult read_dwarf(std::shared_ptr<const object::ElfFile> elf, const std::string& program_path,
+FileResult read_dwarf(const std::shared_ptr<const object::ElfFile>& elf, const std::string& program_path,
                       const Options& options, Deduplicator& deduplicator, Workers workers, uint32_t input);
 
 }  // namespace symtype::dwarf

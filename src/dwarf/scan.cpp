@@ -327,6 +327,7 @@ private:
         if (!die.is_constant(Field::ByteSize) || die.has(Field::Declaration) || die.has(Field::Signature) ||
             die.has(Field::Origin)) {
             type = unusual_tagged(type, die);
+            if (scoped_) follow_declaration(type.name, die, entry);
             if (scoped_ && !entry.opens_scope && die.has(Field::Signature)) open_scope_of(type.target, entry);
             if (type.kind == Kind::Alias || type.has(Flag::Incomplete)) entry.role = Role::Skip;
         }
@@ -347,10 +348,21 @@ private:
             scan_.specifications.emplace_back(store_.next_id(), origin);
         }
         // A C++ enum that is only declared has its size, and a struct of variable length has none to state.
-        const bool sized =
-            die.is_constant(Field::ByteSize) || (type.kind == Kind::Enum && die.has(Field::Type));
+        const bool sized = die.is_constant(Field::ByteSize) ||
+                           (type.kind == Kind::Enum && die.has(Field::Type) && die[Field::Declaration] == 0);
         if (sized && (die[Field::Declaration] == 0 || type.kind == Kind::Enum)) return type;
         return {.kind = type.kind, .flags = static_cast<uint16_t>(Flag::Incomplete), .name = type.name};
+    }
+
+    /// A class that is defined away from its declaration gives its children the declaration's scope.
+    [[gnu::noinline]] void follow_declaration(NameId name, Die die, const Level& entry) {
+        if (!entry.opens_scope) return;
+        if (die[Field::Declaration] != 0 && name != NameId::None)
+            declared_names_.emplace(entry.position, name);
+        const auto declared = declared_names_.find(group_.target_of(part_, die, Field::Origin));
+        if (declared == declared_names_.end() || unit_.interned_text(declared->second).empty()) return;
+        replaced_scopes_.emplace_back(scope_lengths_.size(), scope_);
+        scope_.assign(unit_.interned_text(declared->second)).append("::");
     }
 
     /// Each dimension after the first is an array of its own, and stands at its subrange's position.
@@ -453,6 +465,10 @@ private:
     }
 
     [[gnu::noinline]] void close_scope() {
+        if (!replaced_scopes_.empty() && replaced_scopes_.back().first == scope_lengths_.size()) {
+            scope_ = std::move(replaced_scopes_.back().second);
+            replaced_scopes_.pop_back();
+        }
         scope_.resize(scope_lengths_.back());
         scope_lengths_.pop_back();
     }
@@ -505,6 +521,8 @@ private:
     std::vector<std::pair<uint32_t, Member>> interrupted_;
     std::string scope_;  ///< Such as "std::vector<int>::".
     std::vector<size_t> scope_lengths_;
+    std::vector<std::pair<size_t, std::string>> replaced_scopes_;  ///< With their depth.
+    boost::unordered_flat_map<Position, NameId> declared_names_;
 };
 
 }  // namespace

@@ -105,6 +105,7 @@ bool UnitReader::may_hold_address(uint64_t address) const {
 }
 
 uint64_t UnitReader::address_at_index(uint64_t index) const {
+    if (linked_file().split()) return 0;  // a .dwo file without its program
     const uint8_t width = encoding().address_size;
     return Cursor(linked_file().section(SectionId::Addr), encoding().order, bases_.addr + index * width)
         .sized(width);

@@ -7,12 +7,24 @@
 namespace symtype::kernel {
 namespace {
 
-/// In DWARF's numbering. Other machines go unchecked, as in pahole.
+constexpr uint8_t kAnyRegister = 0xfe;
+
+/// In DWARF's numbering. As in pahole, some machines have only their count checked, and the rest nothing.
 std::span<const uint8_t> argument_registers(uint16_t machine) {
     static constexpr std::array<uint8_t, 6> kX86 = {5, 4, 1, 2, 8, 9};
     static constexpr std::array<uint8_t, 8> kArm = {0, 1, 2, 3, 4, 5, 6, 7};
     static constexpr std::array<uint8_t, 5> kS390 = {2, 3, 4, 5, 6};
+    static constexpr std::array<uint8_t, 8> kUnchecked = {kAnyRegister, kAnyRegister, kAnyRegister,
+                                                          kAnyRegister, kAnyRegister, kAnyRegister,
+                                                          kAnyRegister, kAnyRegister};
     switch (machine) {
+        case EM_RISCV:
+        case EM_PPC:
+        case EM_PPC64:
+        case EM_MIPS:
+            return kUnchecked;
+        case EM_SPARCV9:
+            return std::span(kUnchecked).first(6);
         case EM_X86_64:
             return kX86;
         case EM_ARM:
@@ -93,7 +105,8 @@ CallFacts check_call(const OwnedGraph& graph, uint16_t machine, const Definition
             facts.optimised = true;
         } else if (next_register < registers.size()) {
             facts.optimised |= !has_register;
-            facts.unexpected_register |= has_register && reg != registers[next_register];
+            facts.unexpected_register |=
+                has_register && registers[next_register] != kAnyRegister && reg != registers[next_register];
         }
         next_register += size > word && size <= 2 * word && machine != EM_S390 ? 2 : 1;
     }

@@ -34,6 +34,10 @@ TypeLoader::TypeLoader(const Blob& image, Options options)
 
 void TypeLoader::read_all() {
     if (inputs_.empty() && !first_refusal_.empty()) throw Error(first_refusal_);
+    // kbuild's base is always right, and a module cannot spare the search.
+    if (const auto& base = options_.base; base && !options_.dwarf_only) {
+        agree_on({base->order(), btf::size_of_long(*base).value_or(0)}, base->origin().file);
+    }
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
     // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
@@ -93,7 +97,9 @@ std::string TypeLoader::open_image(Blob image) {
         agree_on({elf->order(), elf->encoding().word_size}, elf->name());
     } else if (btf::File::recognises(input.image)) {
         if (options_.dwarf_only) return "no DWARF";
-        agree_on({btf::File::order_of(input.image), 0}, input.image.origin().file);
+        const uint8_t word_size =
+            btf::File::is_split(input.image) ? 0 : btf::size_of_long(btf::File(input.image)).value_or(0);
+        agree_on({btf::File::order_of(input.image), word_size}, input.image.origin().file);
     } else if (ctf::Archive::recognises(input.image)) {
         if (options_.dwarf_only) return "no DWARF";
         input.is_ctf = true;

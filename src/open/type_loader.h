@@ -50,6 +50,9 @@ public:
     /// False if, with `dwarf_only`, there was nothing to read.
     [[nodiscard]] bool has_types() const;
 
+    /// Zero if no input tells.
+    [[nodiscard]] uint8_t word_size() const { return target_ ? target_->first.pointer_size : 0; }
+
     /// Builds the graph, and points the inputs' definitions at its names and types. May be called again.
     Deduplicator::Result finish(const Deduplicator::FinishOptions& options);
 

@@ -94,6 +94,15 @@ void OutputFile::commit() {
     temporary_.clear();
 }
 
+void refuse_to_replace(const std::string& output, std::span<const std::string> others,
+                       std::string_view role) {
+    for (const std::string& other : others) {
+        std::error_code ignored;
+        if (!other.empty() && fs::equivalent(output, other, ignored))
+            fail(output, "is also {}, which the output would destroy", role);
+    }
+}
+
 void write_file(const std::string& path, Bytes bytes) {
     OutputFile file(path);
     file.write(bytes);

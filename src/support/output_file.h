@@ -35,6 +35,9 @@ private:
     uint64_t size_ = 0;
 };
 
+/// Throws if `output` is one of `others`, by any name. `role` says what those are, such as "the base".
+void refuse_to_replace(const std::string& output, std::span<const std::string> others, std::string_view role);
+
 void write_file(const std::string& path, Bytes bytes);
 
 }  // namespace symtype

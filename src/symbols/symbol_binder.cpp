@@ -22,10 +22,11 @@ public:
         if (!is_new) next_[index] = std::exchange(head->second, index);
     }
 
-    const Definition* find(Key key, auto accepts) const {
+    /// Among the first `limit`.
+    const Definition* find(Key key, auto accepts, size_t limit = SIZE_MAX) const {
         const auto head = heads_.find(key);
-        for (uint32_t i = head == heads_.end() ? Definition::kNone : head->second; i != Definition::kNone;
-             i = next_[i]) {
+        for (uint32_t i = head == heads_.end() ? Definition::kNone : head->second;
+             i != Definition::kNone && limit-- > 0; i = next_[i]) {
             if (accepts(all_[i])) return &all_[i];
         }
         return nullptr;
@@ -105,9 +106,20 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         const bool placed = has_own_address(symbol);
         const auto at_address = [&](auto accepts) -> const Definition* {
             if (!placed) return nullptr;
-            return by_address.find(symbol.address, [&](const Definition& other) {
-                return other.kind == kind && accepts(other);
-            });
+            // Any number of empty variables may share an address. Past a few, their names find them sooner.
+            constexpr size_t kFew = 64;
+            size_t seen = 0;
+            const auto is_there = [&](const Definition& other) {
+                ++seen;
+                return other.has_address && other.address == symbol.address && other.kind == kind &&
+                       accepts(other);
+            };
+            const Definition* found = by_address.find(symbol.address, is_there, kFew);
+            if (found != nullptr || seen < kFew) return found;
+            found = by_name.find(stem, is_there);
+            return found != nullptr || name == stem
+                       ? found
+                       : by_name.find(stem_of(name.substr(stem.size() + 1)), is_there);
         };
         const auto is_namesake = [&](const Definition& other) {
             // clang names a function's static after the function too.
@@ -116,7 +128,8 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         };
         // Identical code is folded into one copy, and the others' definitions lose their address.
         const auto is_unplaced = [&](const Definition& other) {
-            const bool placed_elsewhere = other.has_address && other.address != 0 && placed;
+            const bool placed_elsewhere =
+                other.has_address && other.address != 0 && placed && !other.scattered;
             if (other.kind != kind || placed_elsewhere ||
                 other.thread_local_storage != (symbol.type == STT_TLS))
                 return false;

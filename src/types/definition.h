@@ -43,11 +43,12 @@ struct Definition {
     uint32_t origin = kNone;
     Kind kind = Kind::Function;  ///< Function or Variable.
     bool has_address : 1 = false;
+    bool scattered : 1 = false;  ///< Its code is in several ranges, and `address` is that of the first.
     bool external : 1 = false;
     bool artificial : 1 = false;
     bool thread_local_storage : 1 = false;
     bool in_function : 1 = false;  ///< A static variable of a function.
-    bool in_assembly : 1 = false;  ///< From an assembler, which knows no types.
+    bool in_assembly : 1 = false;  ///< From an assembler or from -g1, which give no types.
     bool from_clang : 1 = false;
     bool convention_changed : 1 = false;  ///< The compiler says that it cannot be called as declared.
     /// The parameters that this copy of a function lists, in its own order. Only on request.

@@ -275,6 +275,8 @@ void UnitInterner::add_unused_types(uint32_t first, uint32_t end) {
     for (uint32_t node = first; node < end; ++node) {
         const Reference& reference = references_[node];
         if (!reference.used && reference.instance == 0 && reference.shape != TypeId::Void) {
+            const Type& type = store_->types[node];
+            if (type.has(Flag::Incomplete) && !type.named()) continue;  // it says nothing
             add_instance(reference.shape, pool_.data() + reference.first_edge, reference.edge_count);
         }
     }
