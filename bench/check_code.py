@@ -20,6 +20,9 @@ def run(setup: Setup) -> None:
         contenders = {"objdump -d": partial(measure, [objdump, "-d", library]),
                       "symtype": partial(measure, [*check, library], FINDINGS)}
         print_pair(f"{name[3:].split('.')[0]} {architecture}", take_turns(contenders, setup.runs))
+        if name == "libcrypto.a":
+            contenders["symtype"] = partial(measure, [*check[:-1], "-j2", library], FINDINGS)
+            print_pair("the same, -j2", take_turns(contenders, setup.runs))
 
     print_heading("check -j1 on one function of 200,000 blocks, and of a tenth of that")
     contenders = {}

@@ -55,9 +55,8 @@ void Silencer::add(std::string_view pattern, std::string_view place) {
     const std::string symbol(colon == std::string_view::npos ? "*" : trim(pattern.substr(colon + 1)));
     const size_t before = patterns_.size();
     for (size_t index = 0; index < kRules.size(); ++index) {
-        if (fnmatch(rule.c_str(), kRules[index].name.data(), 0) == 0)
-            patterns_.emplace_back(static_cast<Rule>(index),
-                                   symbol);  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+        if (fnmatch(rule.c_str(), std::string(kRules[index].name).c_str(), 0) == 0)
+            patterns_.emplace_back(static_cast<Rule>(index), symbol);
     }
     if (patterns_.size() == before)
         fail(place, "no rule is called '{}' (see symtype check --list-rules)", rule);

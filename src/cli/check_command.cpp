@@ -48,8 +48,12 @@ private:
     void check_all(auto& out) {
         for (const std::string& file : files_) {
             // One bad file does not hide the findings of the others.
-            status_ =
-                std::max(status_, run_program("symtype", BadInput, [&] { return check_file(file, out); }));
+            try {
+                status_ = std::max(status_, check_file(file, out));
+            } catch (const Error& error) {
+                fmt::print(stderr, "symtype: error: {}\n", printable(error.what()));
+                status_ = BadInput;
+            }
         }
     }
 

@@ -43,11 +43,9 @@ void Interpreter::reset(const Architecture& architecture) {
     architecture_ = &architecture;
     if (!tables_.empty()) table_ids_ = {};
     tables_.clear();
-    made_anchor_ = false;
 }
 
 Value Interpreter::new_place(uint32_t anchor, State& state) {
-    made_anchor_ = true;
     state.forget_anchor(anchor);
     return Value::stack(anchor, 0);
 }
@@ -93,6 +91,7 @@ Value Interpreter::load(const Effect& effect, const State& state) {
         (!base.is(Kind::Constant) || base.number() < index.number())) {
         std::swap(base, index);
     }
+    if (!base.known() && effect.value < kLowestAbsoluteAddress) return {};
     Table found{.width = effect.width, .is_signed = effect.is_signed};
     if (base.is(Kind::Indexed) || (base.is(Kind::Constant) && effect.index != kNoRegister)) {
         found.address = static_cast<uint64_t>(base.plus(effect.value).number());
@@ -142,7 +141,7 @@ void Interpreter::store(const Effect& effect, uint32_t anchor, State& state) {
 void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State& state) {
     const Register sp = architecture_->stack_pointer;
     if (!instruction.keeps_flags) comparison_ = {};
-    RegisterSet written = instruction.clobbers;
+    if (instruction.effect_count == 0 && (instruction.clobbers | instruction.escapes) == 0) return;
     for (const Effect& effect : instruction.effects()) {
         const Value base = state.registers[effect.base];
         Value result;
@@ -192,13 +191,14 @@ void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State
             if (is_copy && !base.is(Kind::Caller)) state.registers[effect.base] = result.plus(-effect.value);
         }
         state.registers[effect.reg] = result;
-        written |= bit(effect.reg);
     }
     for_each_register(instruction.escapes, [&](Register reg) { note_escape(state.registers[reg], state); });
     for_each_register(instruction.clobbers, [&](Register reg) {
         state.registers[reg] = reg == sp ? new_place(anchor, state) : Value();
     });
-    if ((written & (bit(comparison_.base) | bit(comparison_.index))) != 0) comparison_ = {};
+    if (((instruction.clobbers | instruction.assigns) & ~bit(kNoRegister) &
+         (bit(comparison_.base) | bit(comparison_.index))) != 0)
+        comparison_ = {};
 }
 
 void Interpreter::return_from_call(RegisterSet clobbered, State& state) const {

@@ -41,8 +41,6 @@ public:
     /// Adds what follows from a branch being taken or not.
     void assume(Condition condition, bool taken, State& state) const;
 
-    /// Whether a new place on the stack has been needed since the reset.
-    [[nodiscard]] bool made_anchor() const { return made_anchor_; }
     [[nodiscard]] const Table& table(Value value) const {
         return tables_[static_cast<size_t>(value.number())];
     }
@@ -63,7 +61,6 @@ private:
 
     const Architecture* architecture_ = nullptr;
     Effect comparison_;
-    bool made_anchor_ = false;
     std::vector<Table> tables_;
     boost::unordered_flat_map<Table, uint32_t, TableHash> table_ids_;
 };

@@ -14,6 +14,12 @@ uint32_t result_anchor(FlowGraph::Index index) { return 4 * index + 1; }
 uint32_t join_anchor(FlowGraph::Index index) { return 4 * index + 2; }
 uint32_t hint_anchor(FlowGraph::Index index) { return 4 * index + 3; }
 
+/// Leaves a mark, for conclude() to find the first place where it happens.
+void watch_cfa(const State& state, const Architecture& architecture, WalkResult& result) {
+    if (!result.problems.empty() && result.problems.back().kind == Problem::Kind::LostCfa) return;
+    if (!state.knows_cfa(architecture)) result.problems.push_back({Problem::Kind::LostCfa});
+}
+
 }  // namespace
 
 WalkResult Walker::walk(const Program& program, const Routine& routine) {
@@ -112,14 +118,19 @@ void Walker::run_block(Index block) {
     State& state = scratch_ = states_[block];
     origin_ = blocks_[block].origin;
     interpreter_.start_block();
+    watch_cfa(state, *architecture_, result_);
     Index last_real = kNone;
     Onward onward = Onward::Surely;
     for (Index index = graph_.leaders()[block];;) {
         ++steps_;
         visited_[index] = true;
         blocks_[block].last = index;
-        step(index, state);
         const Instruction& instruction = graph_[index].instruction;
+        step(index, state);
+        const bool may_lose_cfa =
+            instruction.effect_count != 0 || instruction.clobbers != 0 || instruction.is_call();
+        if (may_lose_cfa && !state.registers[architecture_->stack_pointer].is_at(Value::kCfa))
+            watch_cfa(state, *architecture_, result_);
         if (instruction.mark != Mark::Padding ||
             (instruction.flow != Flow::Next && onward == Onward::Surely)) {
             last_real = index;

@@ -253,6 +253,8 @@ std::vector<Range> Walker::unreached() {
 
 void Walker::conclude() {
     std::vector<Problem>& problems = result_.problems;
+    const bool may_lose_cfa =
+        std::erase_if(problems, [](const Problem& problem) { return problem.kind == Kind::LostCfa; }) != 0;
     // If the guess leads to faults, the guess is the likelier culprit.
     if (guessed_jump_ != kNone && std::ranges::any_of(problems, &Problem::spoils_frames)) {
         problems = {{Kind::UnknownJump, graph_[guessed_jump_].address}};
@@ -265,10 +267,7 @@ void Walker::conclude() {
             (jump.has_frame && jump.targets.empty() && routine_.kind != Routine::Kind::Special))
             problems.push_back({Kind::UnknownJump, graph_[index].address});
     }
-    const auto may_lose_cfa = [&](Index block) {
-        return !states_[block].registers[architecture_->stack_pointer].is_at(Value::kCfa);
-    };
-    if (interpreter_.made_anchor() || std::ranges::any_of(reached_blocks_, may_lose_cfa)) {
+    if (may_lose_cfa) {
         bool lost = false;
         replay([&](const Node& node, const State& state) {
             if (lost || state.mode != State::Mode::Tracked || state.knows_cfa(*architecture_)) return;

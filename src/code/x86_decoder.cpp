@@ -323,7 +323,7 @@ public:
     X86Decoder() { ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
 
     void decode(Bytes bytes, uint64_t address, Instruction& out) override {
-        const Shape* shape = find(bytes);
+        const Shape* shape = find(load<uint64_t>(bytes.data(), ByteOrder::Little));
         if (shape == nullptr) shape = learn(bytes);
         if (shape == nullptr || shape->instruction.length > bytes.size()) {
             out = {.flow = Flow::Invalid, .length = 1};
@@ -349,21 +349,17 @@ private:
 
     static uint64_t key(uint64_t word, unsigned length) { return word << (64 - 8 * length) | length; }
 
-    [[nodiscard]] const Shape* find(Bytes bytes) {
-        const uint64_t word = load<uint64_t>(bytes.data(), ByteOrder::Little);
+    [[nodiscard]] const Shape* find(uint64_t word) const {
         // No shape is the start of another, so the first that matches is the one.
-        Recent& recent = recent_[(word & 0xffffff) * 0x9e3779b97f4a7c15 >> 52];
-        if (recent.key != 0 && recent.key == key(word, recent.key & 7)) return &shapes_[recent.shape];
+
         for (unsigned lengths = key_lengths_[word & 0xffff]; lengths != 0; lengths &= lengths - 1) {
             const auto found = known_.find(key(word, static_cast<unsigned>(std::countr_zero(lengths))));
-            if (found == known_.end()) continue;
-            recent = {found->first, found->second};
-            return &shapes_[found->second];
+            if (found != known_.end()) return &shapes_[found->second];
         }
         return nullptr;
     }
 
-    const Shape* learn(Bytes bytes) {
+    [[gnu::noinline]] const Shape* learn(Bytes bytes) {
         ZydisDecodedInstruction decoded;
         std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
         if (!ZYAN_SUCCESS(
@@ -377,11 +373,25 @@ private:
         unsigned length = decoded.length;
         if (shape.immediate.bits != 0) length = shape.immediate.offset;
         if (shape.displacement.bits != 0) length = shape.displacement.offset;
-        if (length > kLongestKey || shapes_.size() == kMaxShapes) return &shape;
+        if (length > kLongestKey || known_.size() == kMaxShapes) return &shape;
         const uint64_t word = load<uint64_t>(bytes.data(), ByteOrder::Little);
-        if (known_.emplace(key(word, length), shapes_.size()).second) shapes_.push_back(shape);
+        known_.emplace(key(word, length), keep(shape));
         key_lengths_[word & 0xffff] |= static_cast<uint8_t>(1U << length);
         return &shape;
+    }
+
+    /// Most shapes differ only in their vector registers. Sharing what they mean keeps it in the cache.
+    uint32_t keep(const Shape& shape) {
+        const Instruction& plain = shape.instruction;
+        const auto fresh = static_cast<uint32_t>(shapes_.size());
+        if (plain.flow == Flow::Next && plain.mark == Mark::None && plain.effect_count == 0 &&
+            shape.target == Source::None) {
+            const auto [entry, is_new] = plain_shapes_.emplace(
+                plain.clobbers << 5 | uint64_t{plain.length} << 1 | uint64_t{plain.keeps_flags}, fresh);
+            if (!is_new) return entry->second;
+        }
+        shapes_.push_back(shape);
+        return fresh;
     }
 
     /// Zydis 4.0 knows only some of VIA's and Zhaoxin's string-like cryptographic instructions.
@@ -394,16 +404,11 @@ private:
         return &latest_;
     }
 
-    struct Recent {
-        uint64_t key = 0;
-        size_t shape = 0;
-    };
-
     ZydisDecoder zydis_{};
-    std::array<Recent, 1 << 12> recent_;  ///< By a hash of the first three bytes.
     Shape latest_;
     std::vector<Shape> shapes_;
-    boost::unordered_flat_map<uint64_t, size_t> known_;
+    boost::unordered_flat_map<uint64_t, uint32_t> plain_shapes_;
+    boost::unordered_flat_map<uint64_t, uint32_t> known_;
     /// By an instruction's first two bytes, a bit for each length that a known shape has.
     std::array<uint8_t, 1 << 16> key_lengths_{};
 };

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
 #include <fmt/format.h>
+#include <map>
+#include <random>
+#include <sstream>
 
 #include "harness/workspace.h"
 
