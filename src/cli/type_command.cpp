@@ -19,6 +19,11 @@ std::optional<uint64_t> parse_address(const std::string& text) {
     return text.size() == 16 ? parse_number("0x" + text) : std::nullopt;
 }
 
+std::string_view caveat(TypedFile& file) {
+    if (file.has_symbol_table() || file.primary().format() != "BTF") return {};
+    return " in its BTF (a kernel's lacks most variables: ask a vmlinux with DWARF)";
+}
+
 class TypeCommand final : public Query {
 public:
     void declare(Arguments arguments) override {
@@ -46,7 +51,8 @@ private:
             if (found.empty() && address)
                 report_missing(file, fmt::format("no function or variable is at {:#x}", *address));
             if (found.empty() && !address)
-                report_missing(file, fmt::format("no function or variable is named '{}'", text),
+                report_missing(file,
+                               fmt::format("no function or variable is named '{}'{}", text, caveat(file)),
                                file.symbols_like(text));
             all_answered &= std::ranges::any_of(found, &SymbolInfo::typed);
             std::ranges::move(found, std::back_inserter(symbols));
@@ -64,16 +70,30 @@ private:
     }
 
     std::string spell(const TypedFile& file, const SymbolInfo& symbol, std::string_view name) {
-        return printers_.try_emplace(symbol.graph.get(), *symbol.graph, file.name())
+        return printers_.try_emplace(symbol.graph, *symbol.graph, file.name())
             .first->second(symbol.type, name);
     }
 
-    void write_line(const TypedFile& file, const SymbolInfo& symbol, TextOutput& out) {
+    /// A linker script's `a = b` has no type of its own, and may be declared with another than b's.
+    void write_variable_in_place_of(TypedFile& file, const SymbolInfo& label, TextOutput& out) {
+        if (all_ || label.kind != Kind::Variable || label.size != 0 || !label.placement) return;
+        for (const SymbolInfo& other : file.symbols_at(label.placement->address)) {
+            if (!other.typed() || other.section != label.section ||
+                other.placement->address != label.placement->address)
+                continue;
+            out << "; at the address of " << spell(file, other, without_version(other.name));
+            return;
+        }
+    }
+
+    void write_line(TypedFile& file, const SymbolInfo& symbol, TextOutput& out) {
         const std::string_view name = without_version(symbol.name);
         if (symbol.typed()) {
             out << spell(file, symbol, name) << ';';
         } else {
-            out << "/* " << printable(name) << ": unknown type */";
+            out << "/* " << printable(name) << ": unknown type";
+            write_variable_in_place_of(file, symbol, out);
+            out << " */";
         }
         if (symbol.placement && symbol.placement->has_namesake) {
             out.print(" /* {:#x}", symbol.placement->address);
@@ -108,7 +128,7 @@ private:
 
     std::vector<std::string> wanted_;
     bool all_ = false;
-    std::map<const TypeGraph*, DeclarationPrinter> printers_;
+    std::map<std::shared_ptr<const TypeGraph>, DeclarationPrinter> printers_;
 };
 
 }  // namespace

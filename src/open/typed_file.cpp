@@ -20,6 +20,15 @@ bool all_typed(std::span<const SymbolInfo> symbols) {
     return std::ranges::all_of(symbols, &SymbolInfo::typed);
 }
 
+/// pahole writes `void f(void)` for an assembly routine, whatever that takes and returns.
+bool may_be_placeholder(const SymbolInfo& symbol) {
+    if (!symbol.typed() || symbol.kind != Kind::Function || symbol.format != "BTF") return false;
+    const Type prototype = symbol.graph->type(symbol.type);
+    std::vector<Member> scratch;
+    return prototype.kind == Kind::Prototype && prototype.target == TypeId::Void &&
+           symbol.graph->members(symbol.type, scratch).empty();
+}
+
 }  // namespace
 
 TypedFile::TypedFile(const std::string& path, OpenOptions options)
@@ -75,6 +84,11 @@ void TypedFile::assign_types(std::span<SymbolInfo> symbols) {
     if (symbols.empty()) return;
     first_source([&](TypeSource& source) {
         source.assign_types(symbols);
+        for (SymbolInfo& symbol : symbols) {
+            if (!may_be_placeholder(symbol) || dwarf() == nullptr) continue;
+            symbol.graph = nullptr;
+            symbol.format = {};
+        }
         return all_typed(symbols);
     });
 }

@@ -38,6 +38,8 @@ public:
     std::vector<SymbolInfo> all_symbols();
     /// The names of functions and variables that are most like this one.
     std::vector<std::string> symbols_like(std::string_view name);
+    /// Without one, a name that the types do not declare may still exist.
+    bool has_symbol_table() { return symbol_file() != nullptr; }
 
 private:
     void open_compact();

@@ -159,6 +159,32 @@ TEST_F(Symbols, GoesOnToDwarfForWhatBtfLacks) {
     EXPECT_EQ(run("rm a.debug; symtype type a.so variable").out, "/* variable: unknown type */\n");
 }
 
+TEST_F(Symbols, DwarfOverrulesBtfsPlaceholderForAssembly) {
+    write("a.c", "void idle(void) {} int main(void) { return 0; }");
+    write("b.s",
+          ".globl copy\n.type copy,@function\ncopy: ret\n.size copy,1\n.section .note.GNU-stack,\"\"\n");
+    compile("c.c", "void idle(void) {} void copy(void) {}", "gcc -g -c");
+    sh("gcc -g a.c b.s -o p; symtype encode c.o --into p");
+    EXPECT_EQ(run("symtype type p idle copy").out, "void idle(void);\n/* copy: unknown type */\n");
+    EXPECT_EQ(sh("objcopy -g p; symtype type p idle"), "void idle(void);\n");
+}
+
+TEST_F(Symbols, ALinkersAliasNamesTheVariableAtItsAddress) {
+    write("a.ld", "ticks = wide; half = wide + 2;");
+    compile("a.c", "int wide = 1; int main(void) { return 0; }", "gcc -g a.ld -o p");
+    const Outcome outcome = run("symtype type p ticks half");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.out,
+              "/* ticks: unknown type; at the address of int wide */\n/* half: unknown type */\n");
+}
+
+TEST_F(Symbols, BareBtfDoesNotDenyThatANameExists) {
+    compile("a.c", "int one;", "gcc -g -c");
+    sh("symtype encode a.o -o a.btf");
+    EXPECT_TRUE(failed_with(run("symtype type a.btf other"), 1, {"'other' in its BTF", "with DWARF"}));
+    EXPECT_THAT(run("symtype type a.o other").err, Not(HasSubstr("BTF")));
+}
+
 TEST_F(Symbols, EachVersionHasItsOwnType) {
     write("map", "V1 { }; V2 { } V1;");
     compile("a.c", R"(__attribute__((symver("f@V1"))) int old(int x) { return x; }
