@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "ctf/archive_writer.h"
+#include "ctf/array_counts.h"
 #include "ctf/array_order.h"
 #include "ctf/simplify.h"
 #include "symbols/ctf_symbols.h"
@@ -90,6 +91,8 @@ private:
         const std::vector<TypedSymbol> bound =
             input.files.debug ? SymbolBinder(input.files.with_symbols()).bind(input.dwarf, graph_)
                               : bind_by_name(elf, input.dwarf, graph_);
+        const bool sizes_are_exact =
+            elf != nullptr && ctf::Producers(input.files.debug ? *input.files.debug : *elf).only_gcc();
         for (const auto& [symbol, source_name, definition] : bound) {
             InputSymbol& added = out.emplace_back(InputSymbol{symbol, source_name});
             added.is_linked = elf != nullptr && !elf->relocatable() && symbol.defined();
@@ -97,7 +100,9 @@ private:
             if (symbol.name.empty())
                 added.symbol.name = added.source_name =
                     listed_names_.emplace_back(graph_.name(definition->name));
-            added.type = definition->type;
+            added.type = sizes_are_exact && is_data(symbol)
+                             ? array_counter_.complete(definition->type, symbol.size)
+                             : definition->type;
             added.unit =
                 unit_of_definition_[index][static_cast<size_t>(definition - input.dwarf.definitions.data())];
         }
@@ -122,6 +127,7 @@ private:
     const CtfRequest& request_;
     std::span<const TypeLoader::Input> inputs_;
     OwnedGraph graph_;
+    ctf::ArrayCounter array_counter_{graph_};
     bool per_file_;
     ctf::ArchiveOptions archive_options_;
     std::vector<ctf::LinkUnit> units_;

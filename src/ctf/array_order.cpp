@@ -29,6 +29,8 @@ Producers::Producers(const object::ElfFile& elf) {
         const std::string_view comment = rest.substr(0, rest.find('\0'));
         rest.remove_prefix(std::min(comment.size() + 1, rest.size()));
         const unsigned major = gcc_major_version(comment);
+        any_gcc_ |= major != 0;
+        clang_ |= comment.find("clang") != std::string_view::npos;
         old_gcc_ |= major >= kFirstWithCtf && major < kFirstCorrect;
         new_gcc_ |= major >= kFirstCorrect;
         noted_ |= comment == kNote;

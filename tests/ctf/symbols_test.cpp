@@ -126,6 +126,26 @@ TEST_F(CtfTables, AWeakFunctionYieldsToAStrongOneAndToAssembly) {
     EXPECT_EQ(symbol_types(), (Types{{"hook", "(char) -> char"}, {"in_assembly", ""}}));
 }
 
+TEST_F(CtfTables, AnArrayDeclaredBeforeItsInitialiserHasItsCount) {
+    for (const char* compiler : {"gcc -gctf", "gcc -g"}) {
+        for (const char* sharing : {"--share unconflicted", "--share duplicated"}) {
+            library({"int late[]; int late[] = {1, 2, 3}; int twin[]; int twin[] = {1}; int empty[0];"
+                     "struct s { int i; } list[]; struct s list[] = {{1}, {2}};",
+                     "struct s { char c; } other;"},
+                    compiler, "ld", sharing);
+            EXPECT_THAT(symbol_types(),
+                        IsSupersetOf({Pair("late", "int[3]"), Pair("twin", "int[1]"), Pair("empty", "int[0]"),
+                                      Pair("list", "struct s 4 {i@0: int}[2]")}))
+                << compiler << " " << sharing;
+        }
+    }
+}
+
+TEST_F(CtfTables, AnEmptyArrayThatClangPadsStaysEmpty) {
+    library({"int empty[0];"}, "clang-19 -g");
+    EXPECT_THAT(symbol_types(), Contains(Pair("empty", "int[0]")));
+}
+
 TEST_F(CtfTables, TakeTheSmallerForm) {
     std::string many = "struct s { int i; } first;";
     for (int i = 0; i < 40; ++i) many += fmt::format("int v{0}; int f{0}(void) {{ return 0; }}", i);
