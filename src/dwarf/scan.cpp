@@ -498,7 +498,7 @@ private:
         Type& owner = store_.types[level_->index];
         std::vector<Member>& members = store_.members;
         const uint32_t old_first = std::exchange(owner.first_member, static_cast<uint32_t>(members.size()));
-        for (uint32_t i = 0; i < owner.member_count; ++i) members.push_back(Member(members[old_first + i]));
+        for (uint32_t i = 0; i < owner.member_count; ++i) members.push_back(members[old_first + i]);
         for (auto late = first_own; late != interrupted_.end(); ++late) members.push_back(late->second);
         owner.member_count = static_cast<uint32_t>(members.size()) - owner.first_member;
         interrupted_.erase(first_own, interrupted_.end());

@@ -19,10 +19,16 @@ uint32_t ElfEditor::add_section(std::string_view name, Section header) {
         set_contents(names_index, {old.bytes().begin(), old.bytes().end()});
     }
     std::vector<uint8_t>& names = new_contents_[names_index];
-    header.name_offset = static_cast<uint32_t>(names.size());
-    names.insert(names.end(), name.begin(), name.end());
-    names.push_back(0);
+    // What clear_section() left behind is used again, so that adding and clearing in turn does not grow a
+    // file.
+    const std::string terminated = std::string(name) + '\0';
+    const size_t known_name = as_text(names).find(terminated);
+    header.name_offset = static_cast<uint32_t>(std::min(known_name, names.size()));
+    if (known_name == std::string_view::npos) names.insert(names.end(), terminated.begin(), terminated.end());
 
+    const bool last_is_free = sections_.size() > 1 && sections_.back().type == SHT_NULL &&
+                              !new_contents_.contains(static_cast<uint32_t>(sections_.size() - 1));
+    if (last_is_free) sections_.pop_back();
     header.index = static_cast<uint32_t>(sections_.size());
     sections_.push_back(header);
     new_contents_[header.index];

@@ -77,6 +77,16 @@ TEST_F(Corners, OutputNeverDestroysAnInputOrTheBase) {
     EXPECT_EQ(read("a.o") + read("base.o"), before);
 }
 
+TEST_F(Corners, DroppingAndAddingADistilledBaseDoesNotGrowTheFile) {
+    compile("m.c", "long m;", "gcc -g -c");
+    const std::string round =
+        "symtype encode m.o --into m.o --base v.btf && symtype encode m.o --into m.o --base v.btf --distill";
+    sh("symtype encode m.o -o v.btf && " + round + " && " + round);
+    const size_t size = read("m.o").size();
+    sh(round);
+    EXPECT_EQ(read("m.o").size(), size);
+}
+
 TEST_F(Corners, AnArrayThatIsTooLongIsNamedByItsUser) {
     compile("big.c", "extern char big[5UL << 30]; char (*to_big)[5UL << 30] = &big;", "gcc -g -c");
     EXPECT_TRUE(failed_with(run("symtype encode big.o -o x"), 2, {"array in variable to_big"}));
