@@ -9,7 +9,7 @@ find_library(SYMTYPE_ZYDIS Zydis REQUIRED)
 
 add_library(symtype_dependencies INTERFACE)
 target_include_directories(symtype_dependencies SYSTEM INTERFACE ${SYMTYPE_XXHASH_INCLUDE} ${SYMTYPE_ZYDIS_INCLUDE})
-target_link_libraries(symtype_dependencies INTERFACE Threads::Threads fmt::fmt-header-only Boost::headers)
+target_link_libraries(symtype_dependencies INTERFACE Threads::Threads Boost::headers)
 
 foreach(name deflate zstd lzma lz4)
     if(SYMTYPE_STATIC)
@@ -20,3 +20,15 @@ foreach(name deflate zstd lzma lz4)
         target_link_libraries(symtype_dependencies INTERFACE ${SYMTYPE_${name}_SHARED})
     endif()
 endforeach()
+
+# Debian has no static fmt, and its header-only form would be compiled again in every file.
+if(SYMTYPE_STATIC)
+    add_library(symtype_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_library.cpp)
+    target_include_directories(symtype_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_options(symtype_fmt PRIVATE -ffunction-sections -fdata-sections)
+    # gcc 12 sees an overflow in fmt's parser where there is none.
+    target_compile_options(symtype_fmt PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+    target_link_libraries(symtype_dependencies INTERFACE symtype_fmt)
+else()
+    target_link_libraries(symtype_dependencies INTERFACE fmt::fmt)
+endif()

@@ -14,6 +14,6 @@ endif()
 if(SYMTYPE_SANITIZE)
     target_compile_options(symtype_options INTERFACE
         -fsanitize=${SYMTYPE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-    target_link_options(symtype_options INTERFACE -fsanitize=${SYMTYPE_SANITIZE})
+    target_link_options(symtype_options INTERFACE -fsanitize=${SYMTYPE_SANITIZE} -fuse-ld=gold)
     set(SYMTYPE_STATIC OFF)
 endif()

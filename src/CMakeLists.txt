@@ -4,6 +4,9 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(symtype_core STATIC ${library_sources})
 target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(symtype_core PUBLIC symtype_options symtype_dependencies)
+target_precompile_headers(symtype_core PRIVATE
+    <algorithm> <array> <filesystem> <functional> <map> <memory> <optional> <set> <span> <string> <vector>
+    <boost/container/small_vector.hpp> <boost/unordered/unordered_flat_map.hpp> <fmt/format.h>)
 
 # Each cli/*_main.cpp is a program, and takes from this what it needs.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

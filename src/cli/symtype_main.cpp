@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
     using namespace symtype::cli;
     static constexpr std::array kCommands = {
-        CommandEntry{"encode", "Deduplicate the DWARF or BTF of some files, and write BTF",
+        CommandEntry{"encode", "Deduplicate the types of some files, and write BTF or CTF",
                      make_encode_command},
         CommandEntry{"dump", "Print types as a listing, a C header, JSON or a graph", make_dump_command},
         CommandEntry{"type", "Print the C declarations of functions and variables", make_type_command},
