@@ -64,7 +64,7 @@
 #define SYM_START(name, linkage, ...) SYM_ENTRY(name, linkage, __VA_ARGS__)
 #endif
 #ifndef SYM_END
-#define SYM_END(name, sym_type) .type name, sym_type; .size name, . - name
+#define SYM_END(name, sym_type) symtype_end_hints; .type name, sym_type; .size name, . - name
 #endif
 #ifndef SYM_ALIAS
 #define SYM_ALIAS(alias, name, linkage) linkage(alias); .set alias, name
@@ -204,42 +204,59 @@
 .set .L__sym_reg_d12, 76; .set .L__sym_reg_d13, 77; .set .L__sym_reg_d14, 78
 .set .L__sym_reg_d15, 79
 #endif
+.set .L__sym_none, 0
+.set .L__sym_hinted, 0
+.macro symtype_register name
+.ifndef \name
+.error "an unwind hint names a register that is not known"
+.endif
+.endm
 .macro symtype_hint kind, reg, base, displacement, addend
+symtype_register \reg
+symtype_register \base
+.set .L__sym_hinted, 1
 .L__sym_hint_\@:
-.pushsection .symtype.hints, "", %progbits
+.pushsection .symtype.hints, "?", %progbits
 .8byte .L__sym_hint_\@
 .4byte \displacement, \addend
 .2byte \kind
 .byte \reg, \base
 .popsection
 .endm
+/* A hint at the very end of a symbol must not pass for one at the start of the next. */
+.macro symtype_end_hints
+.if .L__sym_hinted
+symtype_hint 0, .L__sym_none, .L__sym_none, 0, 0
+.set .L__sym_hinted, 0
+.endif
+.endm
 #ifndef UNWIND_HINT_FUNC
-#define UNWIND_HINT_FUNC symtype_hint 1, 0, 0, 0, 0
+#define UNWIND_HINT_FUNC symtype_hint 1, .L__sym_none, .L__sym_none, 0, 0
 #endif
 #ifndef UNWIND_HINT_CFA
-#define UNWIND_HINT_CFA(base, offset) symtype_hint 2, 0, .L__sym_reg_##base, (offset), 0
+#define UNWIND_HINT_CFA(base, offset) symtype_hint 2, .L__sym_none, .L__sym_reg_##base, (offset), 0
 #endif
 #ifndef UNWIND_HINT_CFA_INDIRECT
 #define UNWIND_HINT_CFA_INDIRECT(base, offset, addend) \
-    symtype_hint 3, 0, .L__sym_reg_##base, (offset), (addend)
+    symtype_hint 3, .L__sym_none, .L__sym_reg_##base, (offset), (addend)
 #endif
 #ifndef UNWIND_HINT_SAVED
-#define UNWIND_HINT_SAVED(reg, offset) symtype_hint 4, .L__sym_reg_##reg, 0, (offset), 0
+#define UNWIND_HINT_SAVED(reg, offset) symtype_hint 4, .L__sym_reg_##reg, .L__sym_none, (offset), 0
 #endif
 #ifndef UNWIND_HINT_IN_REGISTER
 #define UNWIND_HINT_IN_REGISTER(reg, holder) symtype_hint 5, .L__sym_reg_##reg, .L__sym_reg_##holder, 0, 0
 #endif
 #ifndef UNWIND_HINT_END_OF_STACK
-#define UNWIND_HINT_END_OF_STACK symtype_hint 6, 0, 0, 0, 0
+#define UNWIND_HINT_END_OF_STACK symtype_hint 6, .L__sym_none, .L__sym_none, 0, 0
 #endif
 #ifndef UNWIND_HINT_UNDEFINED
-#define UNWIND_HINT_UNDEFINED symtype_hint 7, 0, 0, 0, 0
+#define UNWIND_HINT_UNDEFINED symtype_hint 7, .L__sym_none, .L__sym_none, 0, 0
 #endif
 #ifndef UNWIND_HINT_SAVE
-#define UNWIND_HINT_SAVE symtype_hint 8, 0, 0, 0, 0
+#define UNWIND_HINT_SAVE symtype_hint 8, .L__sym_none, .L__sym_none, 0, 0
 #endif
 #ifndef UNWIND_HINT_RESTORE
-#define UNWIND_HINT_RESTORE symtype_hint 9, 0, 0, 0, 0
+#define UNWIND_HINT_RESTORE symtype_hint 9, .L__sym_none, .L__sym_none, 0, 0
 #endif
 
 /*

@@ -41,6 +41,9 @@ constexpr std::array kNoreturn = {"_Exit"sv,
 static_assert(std::ranges::is_sorted(kNoreturn));
 
 constexpr std::string_view kHintSection = ".symtype.hints";
+/// The kind of a record that cancels the hints before it at its address: they have no instruction to
+/// describe.
+constexpr uint8_t kEndOfSymbol = 0;
 
 }  // namespace
 
@@ -80,6 +83,10 @@ std::vector<Hint> read_hints(const Image& image) {
             hint.kind = static_cast<Hint::Kind>(cursor.u16());
             hint.reg = architecture.from_dwarf(cursor.u8());
             hint.base = architecture.from_dwarf(cursor.u8());
+            if (hint.kind == Hint::Kind{kEndOfSymbol}) {
+                while (!hints.empty() && hints.back().address == hint.address) hints.pop_back();
+                continue;
+            }
             if (hint.kind < Hint::Kind::Function || hint.kind > Hint::Kind::Restore)
                 start.fail("unknown kind of unwind hint");
             if (hint.reg == kNoRegister || hint.base == kNoRegister)

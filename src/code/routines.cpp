@@ -138,6 +138,11 @@ const Symbol* Routines::label_at(uint64_t address) const {
     return found != labels_.end() && (*found)->address == address ? *found : nullptr;
 }
 
+std::span<const Symbol* const> Routines::labels_in(Range range) const {
+    return {std::ranges::lower_bound(labels_, range.start, {}, &Symbol::address),
+            std::ranges::lower_bound(labels_, range.end, {}, &Symbol::address)};
+}
+
 bool Routines::may_belong_to(const Routine& part, const Routine& parent) const {
     const auto found = parent_of_part_.find(part.range.start);
     if (found != parent_of_part_.end()) return found->second == parent.range.start;

@@ -61,6 +61,7 @@ public:
     /// The labels in code sections that started no routine, by address.
     [[nodiscard]] std::span<const object::Symbol* const> labels() const { return labels_; }
     [[nodiscard]] const object::Symbol* label_at(uint64_t address) const;
+    [[nodiscard]] std::span<const object::Symbol* const> labels_in(Range range) const;
     /// Whether `part` is named as a cold part of `parent`, or has no name.
     [[nodiscard]] bool may_belong_to(const Routine& part, const Routine& parent) const;
 

@@ -22,6 +22,15 @@ void watch_cfa(const State& state, const Architecture& architecture, WalkResult&
 
 }  // namespace
 
+/// Other files may call a global label within a function.
+void Walker::for_each_inner_entry(const std::function<void(uint64_t)>& visit) const {
+    if (routine_.kind != Routine::Kind::Function || !routine_.sized) return;
+    for (const object::Symbol* label : program_->routines.labels_in(routine_.range)) {
+        if (label->binding != STB_LOCAL && program_->routines.data_around(label->address) == nullptr)
+            visit(label->address);
+    }
+}
+
 WalkResult Walker::walk(const Program& program, const Routine& routine) {
     program_ = &program;
     architecture_ = &program.image.architecture();
@@ -37,6 +46,7 @@ WalkResult Walker::walk(const Program& program, const Routine& routine) {
 
     graph_.add_root(routine.range.start);
     for (const Hint& hint : program.facts.hints_in(routine.range)) graph_.add_root(hint.address);
+    for_each_inner_entry([&](uint64_t address) { graph_.add_root(address); });
     for (unsigned pass = 0; pass < kMaxPasses; ++pass) {
         run_pass();
         gather();
@@ -75,6 +85,12 @@ void Walker::run_pass() {
         enter(index, state);
         drain();
     }
+    for_each_inner_entry([&](uint64_t address) {
+        const Index index = graph_.find(address);
+        if (blocks_[graph_[index].block].reached) return;
+        enter(index, State::at_entry(*architecture_));
+        drain();
+    });
 }
 
 void Walker::drain() {

@@ -92,6 +92,7 @@ private:
     };
 
     // walker.cpp: the order of visits, and joins.
+    void for_each_inner_entry(const std::function<void(uint64_t)>& visit) const;
     void run_pass();
     void drain();
     bool take_weak_edge();
