@@ -24,7 +24,8 @@ Finding to_finding(const Survey& survey, const Problem& problem) {
     const auto make = [&](Rule rule, std::string text) {
         return Finding{rule, problem.address, std::move(text)};
     };
-    const std::string registers = list_registers(problem.registers, survey.image().architecture());
+    const code::Architecture& architecture = survey.image().architecture();
+    const std::string registers = list_registers(problem.registers, architecture);
     const auto destination = [&] { return to_text(place_of(survey, static_cast<uint64_t>(problem.number))); };
     switch (problem.kind) {
         case Kind::Unbalanced:
@@ -42,9 +43,19 @@ Finding to_finding(const Survey& survey, const Problem& problem) {
                                                          std::max(problem.number, problem.other)));
         case Kind::SignConflict:
             return make(Rule::StackConflict, "paths meet here with the return address signed on only some");
+        case Kind::HintedCfa:
+            return make(Rule::StackConflict,
+                        fmt::format("the hint puts the CFA {} bytes {} than the code that leads here",
+                                    std::abs(problem.number), problem.number > 0 ? "higher" : "lower"));
+        case Kind::HintedSave:
+            return make(Rule::StackConflict,
+                        fmt::format("the code that leads here did not put {} where the hint says",
+                                    architecture.name_of(static_cast<code::Register>(problem.number))));
         case Kind::StillSigned:
             return make(Rule::ClobberedRegister, "leaves with the return address still signed");
         case Kind::Clobbered:
+            if (architecture.is_x86() && problem.registers == code::bit(architecture.return_address))
+                return make(Rule::ClobberedRegister, "leaves with its return address overwritten");
             return make(Rule::ClobberedRegister, fmt::format("leaves without restoring {}", registers));
         case Kind::FallsThrough:
             return make(Rule::FallThrough, destination().empty() ? "runs off the end of its section"
@@ -72,7 +83,10 @@ Finding to_finding(const Survey& survey, const Problem& problem) {
 
 bool is_exempt(const Survey& survey, size_t index, const Problem& problem) {
     const Routine& routine = survey.routines()[index];
-    if (routine.kind == Routine::Kind::Special) return problem.is_fault() && problem.kind != Kind::Conflict;
+    if (routine.kind == Routine::Kind::Special) {
+        return problem.is_fault() && problem.kind != Kind::Conflict && problem.kind != Kind::HintedCfa &&
+               problem.kind != Kind::HintedSave;
+    }
     // A routine that only this file calls may have a convention of its own. Its callers answer for it.
     const bool is_helper =
         routine.is_private() && (survey.analysis().is_called(index) || routine.kind == Routine::Kind::Stray);
@@ -99,14 +113,12 @@ void add_problems(const Survey& survey, size_t index, auto wanted, std::vector<F
     std::ranges::move(own, std::back_inserter(findings));
 }
 
-/// Printable ASCII decodes as x86 code, but no real function is all of it.
-bool holds_text(const code::Image& image, const Routine& routine) {
-    constexpr size_t kShortest = 8;
-    std::string_view text = as_text(image.code_at(routine.range.start).first(routine.range.size()));
-    text = text.substr(0, text.find_last_not_of('\0') + 1);
-    return text.size() >= kShortest && std::ranges::all_of(text, [](char letter) {
-               return letter == '\n' || (letter >= ' ' && letter <= '~');
-           });
+void check_data(const Routine& routine, code::DataSign sign, std::vector<Finding>& findings) {
+    if (sign == code::DataSign::None || routine.symbol == nullptr || routine.symbol->type != STT_FUNC) return;
+    findings.push_back({Rule::DataAsCode, routine.range.start,
+                        sign == code::DataSign::Text
+                            ? "is marked as a function, but holds text"
+                            : "is marked as a function, but is read as data and makes no sense as code"});
 }
 
 void check_cfi(const Survey& survey, size_t index, std::vector<Finding>& findings) {
@@ -155,27 +167,10 @@ void check_frame_pointer(const Survey& survey, size_t index, std::vector<Finding
 
 void check_routines(const Survey& survey, std::vector<Finding>& findings) {
     const code::Routines& routines = survey.routines();
-    std::vector<uint64_t> read_as_data;
     for (size_t index = 0; index < routines.size(); ++index) {
-        std::ranges::copy(survey.analysis().result(index).data_read, std::back_inserter(read_as_data));
-    }
-    sort_unique(read_as_data);
-    for (size_t index = 0; index < routines.size(); ++index) {
+        check_data(routines[index], survey.analysis().data_sign(index), findings);
         if (!survey.analysis().stands_alone(index)) continue;
-        const Routine& routine = routines[index];
         const code::WalkResult& result = survey.analysis().result(index);
-        const bool is_unsound =
-            !result.problems.empty() && !result.has_return && !survey.analysis().is_called(index);
-        const bool is_text = is_unsound && holds_text(survey.image(), routine);
-        if (is_text || (is_unsound && std::ranges::binary_search(read_as_data, routine.range.start))) {
-            if (routine.symbol != nullptr && routine.symbol->type == STT_FUNC) {
-                findings.push_back(
-                    {Rule::DataAsCode, routine.range.start,
-                     is_text ? "is marked as a function, but holds text"
-                             : "is marked as a function, but is read as data and makes no sense as code"});
-            }
-            continue;
-        }
         add_problems(
             survey, index, [&](const Problem& problem) { return !is_exempt(survey, index, problem); },
             findings);
@@ -191,8 +186,12 @@ void check_routines(const Survey& survey, std::vector<Finding>& findings) {
 
 void explain_missing_rows(const Survey& survey, std::vector<Finding>& findings) {
     for (size_t index = 0; index < survey.routines().size(); ++index) {
-        if (!survey.analysis().stands_alone(index)) continue;
         const Routine& routine = survey.routines()[index];
+        if (survey.analysis().data_sign(index) != code::DataSign::None) {
+            findings.push_back(
+                {Rule::NotWritten, routine.range.start, "this reads as data, but is not marked as such"});
+        }
+        if (!survey.analysis().stands_alone(index)) continue;
         if (routine.kind == Routine::Kind::Stray && routine.symbol == nullptr) {
             findings.push_back({Rule::NotWritten, routine.range.start,
                                 "this code has no symbol, and nothing is known to call it"});

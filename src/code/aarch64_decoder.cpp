@@ -23,8 +23,10 @@ public:
         if (field(16, 16) == 0) {  // UDF
             out_.flow = Flow::Trap;
             out_.mark = word_ == 0 ? Mark::Padding : Mark::None;
-        } else if (group != 0 || !flag(31)) {  // The rest is SME, which writes its own array.
+        } else if (group != 0 || !flag(31)) {
             out_.flow = Flow::Invalid;
+        } else if (is(0xff3e0000, 0xc0020000)) {  // MOVA. The rest of SME writes its own array.
+            clobber(vector(field(0, 5)));
         }
     }
 
@@ -45,8 +47,18 @@ private:
         return number >= 8 && number < 16 ? static_cast<Register>(number + 24) : kNoRegister;
     }
 
+    /// Those that are tracked of `count` vector registers, from the one in the lowest field on.
+    [[nodiscard]] RegisterSet vectors(unsigned count) const {
+        RegisterSet set = 0;
+        for (unsigned i = 0; i < count; ++i) set |= bit(vector((field(0, 5) + i) % 32));
+        return set & ~bit(kNoRegister);
+    }
+
     void clobber(Register reg) {
         if (reg != kNoRegister) out_.clobbers |= bit(reg);
+    }
+    void escape(Register reg) {
+        if (reg != kNoRegister) out_.escapes |= bit(reg);
     }
     void assign(const Effect& effect) {
         if (effect.reg != kNoRegister) out_.add(effect);
@@ -167,6 +179,10 @@ private:
             return go(field(1, 3) == 7 ? Flow::Jump : Flow::Branch, 5, 19);
         }
         if (is(0xfffff01f, 0xd503201f)) return hint();
+        if (is(0xfffffaff, 0xd503427f)) {  // SMSTART and SMSTOP zero all vectors.
+            out_.clobbers = bits(vector(8), vector(15));
+            return;
+        }
         if (is(0xffc00000, 0xd5000000)) return flag(21) ? clobber(or_zero(0)) : void();
         if (is(0xffe00000, 0xd4000000)) {  // SVC, HVC, SMC
             if (field(0, 2) == 1) out_.flow = Flow::SystemCall;
@@ -290,31 +306,45 @@ private:
         if (!flag(24) && !flag(21) && flag(10)) write_back(signed_field(12, 9));
     }
 
+    /// Moves `count` vector registers to or from adjacent places of `size` bytes.
+    void transfer_vectors(unsigned count, unsigned size) {
+        // The list has at most one run that is tracked and one that is not, which leaves an effect to spare.
+        for (unsigned first = 0, end = 0; first < count; first = end) {
+            const auto listed = [&](unsigned i) { return vector((field(0, 5) + i) % 32); };
+            const bool is_tracked = listed(first) != kNoRegister;
+            while (end < count && (listed(end) != kNoRegister) == is_tracked) ++end;
+            const Effect effect{.op = flag(22) ? Op::Load : Op::Store,
+                                .reg = listed(first),
+                                .base = or_sp(5),
+                                .width = static_cast<uint8_t>(is_tracked ? size : size * (end - first)),
+                                .count = static_cast<uint8_t>(is_tracked ? end - first : 1),
+                                .value = first * size};
+            flag(22) ? assign(effect) : out_.add(effect);
+        }
+    }
+
     /// LD1 to LD4, and their stores.
     void structures() {
         static constexpr std::array<uint8_t, 16> kCounts = {4, 0, 4, 0, 3, 0, 3, 1, 2, 0, 2};
-        const unsigned count = flag(24) ? (field(13, 1) << 1 | field(21, 1)) + 1 : kCounts[field(12, 4)];
-        const unsigned size = flag(30) ? 16 : 8;
-        // Whole registers side by side may be a save or a restore. Two are as many as the effects can hold.
-        const bool whole = !flag(24) && flag(13) && count <= 2;
-        for (unsigned i = 0; i < count; ++i) {
-            const Register reg = vector((field(0, 5) + i) % 32);
-            const Effect effect{.op = flag(22) ? Op::Load : Op::Store,
-                                .reg = reg,
-                                .base = or_sp(5),
-                                .width = static_cast<uint8_t>(size),
-                                .value = i * size};
-            if (whole) {
-                flag(22) ? assign(effect) : out_.add(effect);
-            } else if (flag(22)) {
-                clobber(reg);
-            } else if (reg != kNoRegister) {
-                out_.escapes |= bit(reg);
-            }
+        const bool by_lane = flag(24);
+        const bool replicates = by_lane && field(14, 2) == 3;
+        const unsigned count = by_lane ? (field(13, 1) << 1 | field(21, 1)) + 1 : kCounts[field(12, 4)];
+        const unsigned scale =
+            replicates ? field(10, 2) : field(14, 2) + (field(14, 2) == 2 ? field(10, 1) : 0);
+        const unsigned size = by_lane ? 1U << scale : flag(30) ? 16 : 8;
+        const bool is_upper_half = by_lane && !replicates && flag(30);
+        // What keeps each register's low eight bytes together may be a save or a restore.
+        if (by_lane ? size == 8 && !is_upper_half : flag(13)) {
+            transfer_vectors(count, size);
+        } else {
+            const RegisterSet listed = is_upper_half ? 0 : vectors(count);
+            (flag(22) ? out_.clobbers : out_.escapes) |= listed;
+            if (!flag(22))
+                out_.add({.op = Op::Store, .base = or_sp(5), .width = static_cast<uint8_t>(count * size)});
         }
         if (!flag(23)) return;
         if (or_zero(16) != kNoRegister) return out_.add({Op::Add, or_sp(5), or_sp(5), or_zero(16)});
-        flag(24) ? clobber(or_sp(5)) : write_back(count * size);
+        write_back(count * size);
     }
 
     void exclusive() {
@@ -329,17 +359,35 @@ private:
         }
     }
 
+    /// Whether it leaves the low eight bytes of its destination alone, which are all that a function
+    /// preserves.
+    [[nodiscard]] bool writes_upper_half() const {
+        const uint32_t opcode = field(12, 5);
+        return is(0xfff0fc00, 0x4e101c00) || is(0xfff08400, 0x6e100400) ||                        // INS
+               (is(0xdf3e0c00, 0x4e200800) && (opcode == 18 || opcode == 20 || opcode == 22)) ||  // XTN2
+               is(0xffe0fc00, 0x4e00f400) ||                       // FCVTN2 to eight bits
+               is(0xdf20dc00, 0x4e204000) ||                       // ADDHN2
+               (is(0xdf80e400, 0x4f008400) && field(19, 4) != 0);  // SHRN2
+    }
+
     void vector_data() {
         if (is(0x5f20fc00, 0x1e200000)) {  // between floating point and integers
             const uint32_t opcode = field(16, 3);
             if (is(0xfffe0000, 0x9e660000)) {
                 return flag(16) ? move_to_vector(or_zero(5)) : move_from_vector(or_zero(0));
             }
-            if (opcode == 7 && flag(19)) return;  // FMOV to the upper half
+            if (opcode == 7 && field(19, 2) == 1) return escape(or_zero(5));  // FMOV to the upper half
             return clobber(opcode == 2 || opcode == 3 || opcode == 7 ? vector(field(0, 5)) : or_zero(0));
         }
         if (is(0x5f200000, 0x1e000000))
-            return clobber(flag(17) ? vector(field(0, 5)) : or_zero(0));       // fixed point
+            return clobber(flag(17) ? vector(field(0, 5)) : or_zero(0));             // fixed point
+        if (is(0xfffffc00, 0x4e083c00)) return move_from_vector(or_zero(0));         // MOV Xd, Vn.D[0]
+        if (is(0xfffffc00, 0x4e081c00)) return move_to_vector(or_zero(5));           // MOV Vd.D[0], Xn
+        if (is(0xfffffc00, 0x6e080400)) return move_to_vector(vector(field(5, 5)));  // MOV Vd.D[0], Vn.D[0]
+        // A saved register may be parked in the upper half of another.
+        if (is(0xfffffc00, 0x6e180400)) return escape(vector(field(5, 5)));
+        if (is(0xfffffc00, 0x4e181c00)) return escape(or_zero(5));
+        if (writes_upper_half()) return;
         if (is(0xbfe0ec00, 0x0e002c00)) return clobber(or_zero(0));            // SMOV, UMOV
         if (is(0x5f203c00, 0x1e202000) || is(0x5f200c00, 0x1e200400)) return;  // FCMP, FCCMP
         if (is(0xfffffc00, 0x1e604000) || (is(0xbfe0fc00, 0x0ea01c00) && field(5, 5) == field(16, 5))) {
@@ -358,12 +406,44 @@ private:
         from == kNoRegister ? clobber(to) : assign({Op::Add, to, from});
     }
 
-    /// SVE: only what writes a general register.
+    /// SVE. The low eight bytes of z8 to z15 are d8 to d15.
     void scalable() {
         if (is(0xffa0f000, 0x04205000)) return clobber(or_sp(0));  // ADDVL, ADDPL
         const bool counts = is(0xfffff000, 0x04bf5000) || is(0xff20e000, 0x0420e000) ||
                             is(0xff3fc000, 0x25208000) || is(0xff38f800, 0x25288800);
-        if (counts || is(0xff2ee000, 0x0520a000)) clobber(or_zero(0));
+        if (counts || is(0xff2ee000, 0x0520a000)) return clobber(or_zero(0));
+        if (is(0xffe0fc00, 0x04603000) && field(5, 5) == field(16, 5))
+            return move_to_vector(vector(field(5, 5)));
+        // A place on the stack that depends on the vector length is not tracked.
+        if (field(29, 3) == 7) return is(0xffc0e000, 0xe5800000) ? void() : escape(vector(field(0, 5)));
+        if (!writes_no_vector()) out_.clobbers |= vectors(scalable_destinations());
+    }
+
+    /// The SVE instructions that write a predicate, or prefetch.
+    [[nodiscard]] bool writes_no_vector() const {
+        switch (field(25, 7)) {
+            case 0x04 >> 1:
+                return is(0xff20e000, 0x05204000) || is(0xff39fc00, 0x05283800);  // permutations, PMOV
+            case 0x24 >> 1:
+                return !is(0xff20c000, 0x2520c000) && !is(0xff38f800, 0x25288000);  // but immediates, INCP
+            case 0x44 >> 1:
+                return is(0xff20e000, 0x45208000);  // MATCH
+            case 0x64 >> 1:
+                return is(0xff204000, 0x65004000) || is(0xff3ce000, 0x65102000);  // comparisons
+            case 0x84 >> 1:
+                return is(0xffc0e000, 0x85800000) || is(0xffa08000, 0x84200000) ||  // LDR, PRFB
+                       is(0xffc08000, 0x85c00000) || is(0xfe60c000, 0x8400c000);
+            case 0xc4 >> 1:
+                return is(0xffe08000, 0xc4608000) || is(0xffa08000, 0xc4200000) || is(0xfe60e000, 0xc400e000);
+            default:
+                return false;
+        }
+    }
+
+    [[nodiscard]] unsigned scalable_destinations() const {
+        if (is(0xfe00e000, 0xa400c000) || is(0xfe10e000, 0xa400e000)) return field(21, 2) + 1;  // LD2B
+        if (is(0xfe70e000, 0xa410e000) || is(0xfe60e000, 0xa4208000)) return field(23, 2) + 1;  // LD2Q
+        return 1;
     }
 
     uint32_t word_;

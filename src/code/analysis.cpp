@@ -216,9 +216,18 @@ void Analysis::search_gap(Range gap, std::span<const uint64_t> data, std::span<c
 
 void Analysis::settle() {
     stands_alone_.assign(routines_.size(), true);
+    data_signs_.resize(routines_.size());
+    const Program shared = program();
+    const DataFinder data(shared, results_, walkers_[0].graph());
     for (size_t index = 0; index < routines_.size(); ++index) {
         WalkResult& result = results_[index];
-        if (routines_[index].kind == Kind::Part) stands_alone_[index] = false;
+        // One table runs into the next, which is no call.
+        const auto is_data = [&](uint32_t caller) { return data_signs_[caller] != DataSign::None; };
+        if (std::ranges::all_of(callers_[index], is_data)) data_signs_[index] = data.judge(index);
+        if (routines_[index].kind == Kind::Part || data_signs_[index] != DataSign::None) {
+            stands_alone_[index] = false;
+            continue;
+        }
         for (const uint64_t address : result.continued) {
             const uint32_t other = routines_.index_at(address);
             if (other != index && !is_called(other)) stands_alone_[other] = false;

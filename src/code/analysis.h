@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "code/data_in_code.h"
 #include "code/walker.h"
 
 namespace symtype::code {
@@ -27,7 +28,8 @@ public:
 
     [[nodiscard]] const Routines& routines() const { return routines_; }
     [[nodiscard]] const WalkResult& result(size_t routine) const { return results_[routine]; }
-    /// False for code that only continues another routine, whose walk covers it.
+    [[nodiscard]] DataSign data_sign(size_t routine) const { return data_signs_[routine]; }
+    /// False for data, and for code that only continues another routine, whose walk covers it.
     [[nodiscard]] bool stands_alone(size_t routine) const { return stands_alone_[routine]; }
     /// Whether a direct call or tail call in this file leads to it.
     [[nodiscard]] bool is_called(size_t routine) const { return !callers_[routine].empty(); }
@@ -52,6 +54,7 @@ private:
     std::vector<std::vector<uint32_t>> callers_;
     std::vector<Summary> summaries_;
     std::vector<uint64_t> data_starts_;
+    std::vector<DataSign> data_signs_;
     std::vector<bool> stands_alone_;
 };
 

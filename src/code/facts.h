@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "code/image.h"
+#include "code/problem.h"
 #include "code/state.h"
 
 namespace symtype::code {
@@ -65,6 +66,10 @@ struct Facts {
 
 /// The hints that <symtype/linkage.h> left in the file, sorted.
 std::vector<Hint> read_hints(const Image& image);
+/// What is wrong with a hint, if a path that leads to it with `state` knows better. For a Restore, `saved` is
+/// the state that it restores.
+std::optional<Problem> contradiction(const Hint& hint, const Architecture& architecture, const State& state,
+                                     const State* saved);
 /// Save and Restore are for the caller to handle. `anchor` is for a new place on the stack, if one is needed.
 void apply_hint(const Hint& hint, const Architecture& architecture, uint32_t anchor, State& state);
 

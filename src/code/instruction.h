@@ -50,6 +50,8 @@ struct Effect {
     uint8_t shift = 0;
     uint8_t width = 8;
     bool is_signed = false;
+    uint8_t count =
+        1;  ///< A Load or Store moves so many registers from `reg` on, each after the last in memory.
     int64_t value = 0;
 };
 
@@ -70,7 +72,7 @@ struct Instruction {
 
     void add(const Effect& effect) {
         effect_storage[effect_count++] = effect;
-        if (effect.op != Op::Store) assigns |= bit(effect.reg);
+        if (effect.op != Op::Store) assigns |= bits(effect.reg, effect.reg + effect.count - 1U);
         if (effect.op == Op::Store || effect.op == Op::Sign) stores_or_signs = true;
     }
     [[nodiscard]] std::span<const Effect> effects() const { return {effect_storage.data(), effect_count}; }

@@ -138,11 +138,22 @@ void Interpreter::store(const Effect& effect, uint32_t anchor, State& state) {
     }
 }
 
+void Interpreter::transfer_several(Effect effect, uint32_t anchor, State& state) {
+    for (; effect.count != 0; --effect.count, ++effect.reg, effect.value += effect.width) {
+        if (effect.op == Op::Store) store(effect, anchor, state);
+        if (effect.op == Op::Load) state.registers[effect.reg] = load(effect, state);
+    }
+}
+
 void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State& state) {
     const Register sp = architecture_->stack_pointer;
     if (!instruction.keeps_flags) comparison_ = {};
     if (instruction.effect_count == 0 && (instruction.clobbers | instruction.escapes) == 0) return;
     for (const Effect& effect : instruction.effects()) {
+        if (effect.count != 1) [[unlikely]] {
+            transfer_several(effect, anchor, state);
+            continue;
+        }
         const Value base = state.registers[effect.base];
         Value result;
         switch (effect.op) {

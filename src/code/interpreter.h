@@ -58,6 +58,7 @@ private:
     Value load(const Effect& effect, const State& state);
     Value extend(const Effect& effect, Value value);
     void store(const Effect& effect, uint32_t anchor, State& state);
+    void transfer_several(Effect effect, uint32_t anchor, State& state);
 
     const Architecture* architecture_ = nullptr;
     Effect comparison_;

@@ -14,6 +14,8 @@ struct Problem {
         Unrestored,    ///< It leaves with the stack pointer at a distance from the CFA that varies.
         Conflict,      ///< Paths meet with stacks that are `number` and `other` bytes deep.
         SignConflict,  ///< Paths meet with the return address signed on only one.
+        HintedCfa,     ///< A hint puts the CFA `number` bytes above where a path to it has it.
+        HintedSave,    ///< A hint puts the caller's register `number` where a path to it did not.
         StillSigned,   ///< It leaves without authenticating the return address.
         Clobbered,     ///< It leaves with `registers` changed.
         FallsThrough,  ///< It runs off its end, to the address `number`.

@@ -167,7 +167,7 @@ void Walker::run_block(Index block) {
             continue;
         }
 
-        return onward == Onward::Perhaps ? offer(last_real, next, false, state) : enter(next, state);
+        return onward == Onward::Perhaps ? offer(last_real, next, false, state) : follow(next, state);
     }
 }
 
@@ -176,7 +176,7 @@ Walker::Onward Walker::go_on(Index index, State& state) {
     const Node node = graph_[index];  // The graph may grow.
     const Instruction& instruction = node.instruction;
     const auto go_to_target = [&](const State& taken) {
-        node.target != kNone ? enter(node.target, taken) : jump(index, instruction.target, taken);
+        node.target != kNone ? follow(node.target, taken) : jump(index, instruction.target, taken);
     };
     switch (instruction.flow) {
         case Flow::Jump:
@@ -228,20 +228,38 @@ int64_t Walker::depth(const State& state) const {
     return -state.registers[architecture_->stack_pointer].offset() - architecture_->pushed_by_call;
 }
 
+const State* Walker::saved_before(uint64_t address) const {
+    const auto after = saved_states_.upper_bound(address);
+    return after == saved_states_.begin() ? nullptr : &std::prev(after)->second;
+}
+
 bool Walker::apply_hints(Index index, State& state) {
     const uint64_t address = graph_[index].address;
     for (const Hint& hint : program_->facts.hints_in({address, address + 1})) {
         apply_hint(hint, *architecture_, hint_anchor(index), state);
         if (hint.kind == Hint::Kind::Save) saved_states_[address] = state;
         if (hint.kind != Hint::Kind::Restore) continue;
-        const auto after = saved_states_.upper_bound(address);
-        if (after == saved_states_.begin()) {
+        const State* saved = saved_before(address);
+        if (saved == nullptr) {
             report({Problem::Kind::UnmatchedHint, address});
             return false;
         }
-        state = std::prev(after)->second;
+        state = *saved;
     }
     return true;
+}
+
+void Walker::follow(Index index, const State& state) {
+    const uint64_t address = graph_[index].address;
+    for (const Hint& hint : program_->facts.hints_in({address, address + 1})) {
+        // After these, an author describes a new frame on purpose.
+        if (state.mode != State::Mode::Tracked || hint.kind == Hint::Kind::Undefined ||
+            hint.kind == Hint::Kind::EndOfStack)
+            break;
+        if (const auto problem = contradiction(hint, *architecture_, state, saved_before(address)))
+            report(*problem);
+    }
+    enter(index, state);
 }
 
 void Walker::enter(Index index, const State& state) {

@@ -22,6 +22,7 @@ struct Doubt {
     uint64_t callee = 0;  ///< Zero if it is not a direct call.
     uint64_t address = 0;
     Problem otherwise;
+    bool without_frame = false;  ///< Of a final call: the stack is as the function found it.
 };
 
 /// What a walk found, besides the states.
@@ -101,11 +102,14 @@ private:
     Onward go_on(Index index, State& state);
     void step(Index index, State& state);
     Index add_root(uint64_t address);
+    /// For an edge that is certain, so that the hints at its end have to agree with it.
+    void follow(Index index, const State& state);
     void enter(Index index, const State& state);
     void join(Index index, const State& state);
     void offer(Index from, Index to, bool is_extra, const State& state);
     void try_weak_edge(Index from, Index to, bool is_extra, const State& state);
     [[nodiscard]] bool apply_hints(Index index, State& state);
+    [[nodiscard]] const State* saved_before(uint64_t address) const;
     void blame(Index origin);
     void report(const Problem& problem);
     [[nodiscard]] int64_t depth(const State& state) const;
@@ -116,6 +120,7 @@ private:
     void jump_indirectly(Index index, const State& state);
     void run_off_end(Index index, Index last_real, Onward onward, const State& state);
     void leave(Index index, const State& state);
+    [[nodiscard]] bool has_bare_stack(const State& state) const;
     [[nodiscard]] bool has_frame(const State& state) const;
     bool guess_jump_targets();
     void gather();

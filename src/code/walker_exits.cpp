@@ -11,11 +11,15 @@ using Kind = Problem::Kind;
 
 }  // namespace
 
+bool Walker::has_bare_stack(const State& state) const {
+    return state.registers[architecture_->stack_pointer] ==
+           Value::stack(Value::kCfa, -architecture_->pushed_by_call);
+}
+
 bool Walker::has_frame(const State& state) const {
     if (state.mode != State::Mode::Tracked) return false;
     const Register link = architecture_->return_address;
-    return state.registers[architecture_->stack_pointer] !=
-               Value::stack(Value::kCfa, -architecture_->pushed_by_call) ||
+    return !has_bare_stack(state) ||
            (!architecture_->is_x86() && state.registers[link] != Value::caller(link));
 }
 
@@ -38,9 +42,12 @@ void Walker::leave(Index index, const State& state) {
     for_each_register(architecture_->callee_saved, [&](Register reg) {
         if (state.registers[reg] != Value::caller(reg)) changed |= bit(reg);
     });
-    // On x86-64, returning to another address is how a retpoline jumps.
-    if (!architecture_->is_x86() && state.registers[returns ? kTemporary : link] != Value::caller(link))
-        changed |= bit(link);
+    const Value destination = returns                   ? state.registers[kTemporary]
+                              : architecture_->is_x86() ? state.load(top)
+                                                        : state.registers[link];
+    // On x86-64, a call to a label that returns to another address is how a retpoline jumps.
+    const bool may_be_retpoline = architecture_->is_x86() && routine_.kind == Routine::Kind::Subroutine;
+    if (destination != Value::caller(link) && !may_be_retpoline) changed |= bit(link);
     if ((changed & state.escaped) != 0)
         report({.kind = Kind::UnknownExit, .address = address, .registers = changed & state.escaped});
     changed &= ~state.escaped;
@@ -79,7 +86,7 @@ void Walker::jump(Index index, uint64_t target, const State& state) {
         (routine->kind != Routine::Kind::Special && routine->is_private() && has_frame(state));
     if (is_code && continues) {
         if (routine != nullptr) result_.continued.push_back(target);
-        return enter(add_root(target), state);
+        return follow(add_root(target), state);
     }
     if (routine != nullptr && routine->kind == Routine::Kind::Special && has_frame(state)) return;
     if (is_code) result_.callees.push_back(target);
@@ -95,7 +102,7 @@ void Walker::run_off_end(Index index, Index last_real, Onward onward, const Stat
     const Problem problem{Kind::FallsThrough, last.address, static_cast<int64_t>(next)};
     if (onward == Onward::Perhaps) {
         if (last.instruction.flow == Flow::Call)
-            result_.doubts.push_back({last.instruction.target, last.address, problem});
+            result_.doubts.push_back({last.instruction.target, last.address, problem, has_bare_stack(state)});
         return;
     }
     // Nothing but padding after a label: a compiler's way to say that it is never reached.
@@ -120,6 +127,7 @@ void Walker::jump_indirectly(Index index, const State& state) {
         Value& top = returned.registers[architecture_->stack_pointer];
         top = top.plus(-architecture_->pushed_by_call);
         returned.registers[architecture_->return_address] = destination;
+        if (architecture_->is_x86() && top.is(Value::Kind::Stack)) returned.store(top, 8, destination);
         result_.has_return = true;
         return leave(index, returned);
     }
@@ -142,7 +150,7 @@ void Walker::jump_indirectly(Index index, const State& state) {
     }
     known.has_frame = has_frame(state);
     steps_ += known.targets.size() / 16;
-    for (const Index target : known.targets) enter(target, state);
+    for (const Index target : known.targets) known.saw_unknown ? enter(target, state) : follow(target, state);
     if (!known.targets.empty() || known.has_frame) return;
     result_.written |= architecture_->scratch();
     leave(index, state);

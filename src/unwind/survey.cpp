@@ -24,9 +24,10 @@ void watch_frame_pointer(const Node& node, const State& state, const code::Archi
     if (pointer != callers && !record.frame_pointer_misused) record.frame_pointer_misused = node.address;
 }
 
-void add_row(const Node& node, const code::Frame& frame, code::FlowGraph& graph, std::vector<Row>& rows) {
-    if (!frame.known()) return;
-    if (!rows.empty()) {
+/// `continues` is false after an instruction that has no row, even one that is padding.
+void add_row(const Node& node, const code::Frame& frame, bool continues, code::FlowGraph& graph,
+             std::vector<Row>& rows) {
+    if (continues) {
         code::Range& last = rows.back().range;
         const bool follows =
             last.end == node.address ||
@@ -74,15 +75,24 @@ void Survey::observe(Record& record, code::Walker& walker) const {
         auditor.visit(node, state);
         if (options_.check_frame_pointers) watch_frame_pointer(node, state, architecture, record);
         if (!options_.keep_rows) return;
+        const bool continues = frame.known();
         describe_frame(state, architecture, frame);
-        add_row(node, frame, walker.graph(), record.rows);
+        if (frame.known()) add_row(node, frame, continues, walker.graph(), record.rows);
     });
 }
 
 bool Survey::returns(const code::Doubt& doubt, bool callee_has_return) const {
     const Fde* fde = eh_frame_.find(doubt.address);
-    if (doubt.otherwise.kind == code::Problem::Kind::FallsThrough)
-        return callee_has_return && fde == nullptr && !is_compiled();
+    if (doubt.otherwise.kind == code::Problem::Kind::FallsThrough) {
+        if (is_compiled()) return false;
+        const std::string_view undefined = image().external_name(doubt.callee);
+        if (undefined.empty()) return callee_has_return && fde == nullptr;
+        // Without a frame, the return is all that is missing. With one, a whole epilogue would be.
+        if (!doubt.without_frame || facts_.never_returns(undefined)) return false;
+        if (fde == nullptr) return true;
+        CfiRows rows(eh_frame_, *fde);
+        return rows.at(doubt.address).cfa == rows.initial().cfa;
+    }
     // An author who gives the call and what follows it one row expects it to return.
     if (fde != nullptr && fde->range.contains(doubt.otherwise.address)) {
         CfiRows rows(eh_frame_, *fde);

@@ -65,6 +65,16 @@ std::vector<Case> symbol_cases() {
         {"FallThroughAfterCall", f("call g") + f("ret", "g"),
          "f+0x0: warning: falls through into g [fall-through]"},
         {"EndsInNoreturnCall", f("push %rax; call die") + f("ret", "g")},
+        {"FallThroughAfterUndefinedCall", f("call log") + f("ret", "g"),
+         "f+0x0: warning: falls through into g [fall-through]"},
+        {"ArmFallThroughAfterUndefinedCall", with_cfi("bl log") + f("ret", "g"),
+         "f+0x0: warning: falls through into g [fall-through]", kGccArm},
+        {"EndsInKnownNoreturnCall", f("call abort") + f("call die", "g"), "", kGccX86,
+         "--ignore missing-cfi --noreturn die"},
+        {"DataInTextWithoutEnd", "SYM_DATA_START(d); .long 0x50, 2\n" + f("ret"),
+         "d+0x0: warning: the symbol has no type and no size; is its END missing? [missing-type]"},
+        {"ReadDataInTextWithoutEnd", f("mov d(%rip), %eax; ret") + "SYM_DATA_START(d); .long 0xc350",
+         "d+0x0: warning: the symbol has no type and no size; is its END missing? [missing-type]"},
         {"SpecialCodeIsExempt",
          "SYM_CODE_START(c); UNWIND_HINT_FUNC; pop %rbx; jz 1f; ret; 1: nop; SYM_CODE_END(c)"},
     };
@@ -99,6 +109,11 @@ std::vector<Case> stack_cases() {
         {"HelperHasOwnConvention", f("push %rbx; call helper; pop %rbx; ret") + helper("inc %ebx; ret")},
         {"CallerAnswersForHelper", f("call helper; ret") + helper("inc %ebx; ret"),
          "f+0x5: error: leaves without restoring rbx [clobbered-register]"},
+        {"ReturnAddressOverwritten", f("push %rbx; mov %rdi, 8(%rsp); pop %rbx; ret"),
+         "f+0x7: error: leaves with its return address overwritten [clobbered-register]"},
+        {"ReturnAddressOverwrittenBeforeTailCall", f("movl $0, 4(%rsp); jmp g"),
+         "f+0x8: error: leaves with its return address overwritten [clobbered-register]"},
+        {"ReturnAddressPutBack", f("pop %rdi; syscall; push %rdi; ret") + f("pop %rax; jmp *%rax", "g")},
         {"Retpoline", f("call 2f; 1: pause; jmp 1b; 2: mov %rax, (%rsp); ret")},
         {"UndecodableEndsOneFunction", f(".byte 6; ret") + f("push %rax; ret", "g"),
          "f+0x0: note: these bytes are no known instruction [undecodable]\ng+0x1: error: leaves with 8 bytes "
@@ -121,8 +136,46 @@ std::vector<Case> stack_cases() {
          kGccArm},
         {"ArmVectorClobber", f("movi v8.4s, #1; ld1 {v15.16b, v16.16b}, [x0]; umov w19, v0.b[1]; ret"),
          "f+0xc: error: leaves without restoring x19, d8, d15 [clobbered-register]", kGccArm},
+        {"ArmScalableClobber",
+         f(".arch armv8-a+sve; mov z9.s, #1; ptrue p8.b; ld2b {z7.b, z8.b}, p0/z, [x0]; ret"),
+         "f+0xc: error: leaves without restoring d8, d9 [clobbered-register]", kGccArm},
+        {"ArmLanes", f("mov v8.d[1], x0; ld1 {v9.s}[2], [x0]; xtn2 v10.4s, v0.2d; mov v11.s[1], w0; ret"),
+         "f+0x10: error: leaves without restoring d11 [clobbered-register]", kGccArm},
+        {"ArmSavesFourVectors",
+         f("sub sp, sp, #64; st1 {v7.2d-v10.2d}, [sp]; movi v8.4s, #1; movi v10.4s, #1;"
+           "ld1 {v7.2d-v10.2d}, [sp], #64; ret"),
+         "", kGccArm},
+        {"ArmRestoresFourVectorsAskew",
+         f("sub sp, sp, #32; st1 {v8.1d-v11.1d}, [sp]; ld4 {v9.d-v12.d}[0], [sp], #32; ret"),
+         "f+0xc: error: leaves without restoring d9, d10, d11, d12 [clobbered-register]", kGccArm},
         {"ArmStillSigned", f("paciasp; ret"),
          "f+0x4: error: leaves with the return address still signed [clobbered-register]", kGccArm},
+    };
+}
+
+std::vector<Case> hint_cases() {
+    const auto code = [](std::string_view body) {
+        return fmt::format("SYM_CODE_START(c); UNWIND_HINT_FUNC; {}; ud2; SYM_CODE_END(c)", body);
+    };
+    const auto conflict = [](std::string_view place, std::string_view difference) {
+        return fmt::format(
+            "{}: error: the hint puts the CFA {} than the code that leads here [stack-conflict]", place,
+            difference);
+    };
+    return {
+        {"Agrees", code("push %rbx; UNWIND_HINT_CFA(rsp, 16); UNWIND_HINT_SAVED(rbx, -16)")},
+        {"WrongOffset", code("push %rbx; UNWIND_HINT_CFA(rsp, 24)"), conflict("c+0x1", "8 bytes higher")},
+        {"HidesAPush", f("push %rbx; jmp 1f; 1: UNWIND_HINT_FUNC; ret"), conflict("f+0x3", "8 bytes lower")},
+        {"WrongAddend", code("push %rsp; and $-16, %rdi; UNWIND_HINT_CFA_INDIRECT(rsp, 0, 24)"),
+         conflict("c+0x5", "16 bytes higher")},
+        {"RestoresAnotherDepth", code("UNWIND_HINT_SAVE; push %rax; UNWIND_HINT_RESTORE"),
+         conflict("c+0x1", "8 bytes lower")},
+        {"WrongSlot", code("push %rbx; UNWIND_HINT_SAVED(rbx, -24)"),
+         "c+0x1: error: the code that leads here did not put rbx where the hint says [stack-conflict]"},
+        {"WrongHolder", code("mov %rbp, %rax; UNWIND_HINT_IN_REGISTER(rbx, rax)"),
+         "c+0x3: error: the code that leads here did not put rbx where the hint says [stack-conflict]"},
+        {"NewFrameOnPurpose", code("push %rax; UNWIND_HINT_UNDEFINED; UNWIND_HINT_FUNC")},
+        {"CalleeMovesTheStack", code("call g; UNWIND_HINT_CFA(rsp, 64)")},
     };
 }
 
@@ -155,6 +208,7 @@ std::vector<Case> cfi_and_hardening_cases() {
 
 INSTANTIATE_TEST_SUITE_P(Symbols, Rules, testing::ValuesIn(symbol_cases()), kByName);
 INSTANTIATE_TEST_SUITE_P(Stack, Rules, testing::ValuesIn(stack_cases()), kByName);
+INSTANTIATE_TEST_SUITE_P(Hints, Rules, testing::ValuesIn(hint_cases()), kByName);
 INSTANTIATE_TEST_SUITE_P(Cfi, Rules, testing::ValuesIn(cfi_and_hardening_cases()), kByName);
 
 }  // namespace

@@ -47,6 +47,22 @@ TEST_F(Unwind, SuppliesTypesAndSizes) {
               "f 6 FUNC\ng 1 FUNC\ninner 0 NOTYPE\nlocal 2 FUNC\n");
 }
 
+TEST_F(Unwind, UntypedDataInTextGetsNeitherTypeNorRows) {
+    for (const Toolchain& toolchain : {kGccX86, kGccArm}) {
+        assemble(".globl d, e, f; d: .long 1, 2; e: .long 3, 4; f: ret", toolchain);
+        EXPECT_TRUE(failed_with(run("symtype unwind a.o -o b.o"), 0, {"d+0x0", "e+0x0", "reads as data"}));
+        EXPECT_EQ(sh("readelf -sW b.o | awk '$5 == \"GLOBAL\" { print $8, $4 }' | sort"),
+                  "d NOTYPE\ne NOTYPE\nf FUNC\n");
+        EXPECT_EQ(sh("readelf -wf b.o | grep -o 'pc=[0-9a-f]*'"), "pc=0000000000000010\n");
+    }
+}
+
+TEST_F(Unwind, NopsThatAreHintedAsUndefinedGetNoRows) {
+    assemble(function("inc %eax; UNWIND_HINT_UNDEFINED; nop; nop; UNWIND_HINT_FUNC; ret"));
+    EXPECT_EQ(sh("symtype unwind a.o -o b.o; readelf -wf b.o | grep -o 'pc=.*'"),
+              "pc=0000000000000000..0000000000000002\npc=0000000000000004..0000000000000005\n");
+}
+
 TEST_F(Unwind, InventsNoRows) {
     assemble(function("push %rbx; jmp *%rdi") + function("ret", "g"));
     const Outcome outcome = run("symtype unwind a.o -o b.o");
