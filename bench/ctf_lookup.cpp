@@ -1,5 +1,6 @@
 // The counterpart of `libctf_probe time`: prints how many symbols have a type, the CPU nanoseconds to open a
-// file and look them all up by index, and those for one warm look-up by name.
+// file and look up every index, those for one warm look-up by name, and the part of the first that went into
+// opening and inflating.
 #include <ctime>
 
 #include "ctf/symbol_lookup.h"
@@ -17,8 +18,9 @@ double cpu_nanoseconds() {
 void time_lookups(const std::string& path) {
     constexpr size_t kWarmPasses = 200;
     const double start = cpu_nanoseconds();
-    const auto archive =
-        std::make_shared<const ctf::Archive>(std::make_shared<const object::ElfFile>(Blob::open(path)));
+    const auto archive = std::make_shared<const ctf::Archive>(
+        std::make_shared<const object::ElfFile>(Blob::open(path)), ctf::Archive::Scope::Symbols);
+    const double opening = cpu_nanoseconds() - start;
     const ctf::View view(archive);
     const ctf::SymbolLookup lookup(*archive);
     size_t typed = 0;
@@ -29,7 +31,8 @@ void time_lookups(const std::string& path) {
     const double cold = cpu_nanoseconds() - start;
 
     std::vector<const char*> names;  // as C strings, like libctf's
-    for (const object::Symbol& symbol : lookup.tables().symbols()) {
+    for (uint32_t index = 0; index < lookup.symbol_count(); ++index) {
+        const object::Symbol symbol = lookup.tables().symbol(index);
         if (ctf::Slots::has_slot(symbol)) names.push_back(symbol.name.data());
     }
     size_t found = 0;
@@ -38,7 +41,7 @@ void time_lookups(const std::string& path) {
         for (const char* name : names) found += lookup.by_name(name) ? 1U : 0U;
     }
     const double warm = (cpu_nanoseconds() - warm_start) / static_cast<double>(kWarmPasses * names.size());
-    fmt::print("{}\t{:.0f}\t{:.1f}\n", std::min(typed, found / kWarmPasses), cold, warm);
+    fmt::print("{}\t{:.0f}\t{:.1f}\t{:.0f}\n", std::min(typed, found / kWarmPasses), cold, warm, opening);
 }
 
 }  // namespace

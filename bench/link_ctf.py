@@ -1,4 +1,5 @@
 """Linking the CTF of ctf-objects, and looking up its symbols, beside both versions of GNU ld and libctf."""
+import shutil
 import statistics
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,15 @@ def run_link(command: Command, output: Path) -> Cost:
 
 
 def compare_lookups(commands: dict[str, Command], runs: int) -> None:
+    """libctf gives the time for every index last. We always look up every index, and give that for inflating."""
     rounds = [{name: output_of(command).split() for name, command in commands.items()} for _ in range(runs)]
-    print(f"\nlook-ups, CPU time\n{'':<32}{'symbols':>10}{'open and all, ms':>20}{'warm by name, ns':>20}")
+    titles = ("symbols", "defined, ms", "every index, ms", "inflating, ms", "warm by name, ns")
+    print(f"\nopening and looking up, CPU time\n{'':<36}" + "".join(f"{title:>18}" for title in titles))
     for name in commands:
-        typed, cold, warm = (statistics.median(float(row[name][i]) for row in rounds) for i in range(3))
-        print(f"{name:<32}{typed:>10.0f}{cold / 1e6:>20.2f}{warm:>20.1f}")
+        typed, cold, warm, last = (statistics.median(float(row[name][i]) for row in rounds) for i in range(4))
+        times = [cold, last, 0] if name.startswith("libctf") else [0, cold, last]
+        cells = [f"{typed:.0f}", *(f"{time / 1e6:.2f}" if time else "" for time in times), f"{warm:.1f}"]
+        print(f"{name:<36}" + "".join(f"{cell:>18}" for cell in cells))
 
 
 def run(setup: Setup) -> None:
@@ -42,6 +47,11 @@ def run(setup: Setup) -> None:
     lookup = str(setup.programs.parent / "ctf-lookup-bench")
     commands = {f"libctf {title} on its ld's": [*probe, "time", str(theirs[title])] for title, _, _, probe in versions}
     commands[f"symtype on ld {versions[0].title}'s"] = [lookup, str(theirs[versions[0].title])]
-    commands[f"libctf {versions[0].title} on symtype's"] = [*versions[0].probe, "time", str(ours)]
-    commands["symtype on its own"] = [lookup, str(ours)]
-    compare_lookups(commands, 3 * setup.runs)
+    plain = setup.scratch / "plain.so"
+    shutil.copy(ours, plain)
+    output_of(encode_command(setup.programs, objects, "--uncompressed", "--into", plain))
+    print(f"\nsymtype --uncompressed: {ctf_size(plain)} bytes")
+    for title, file in ("symtype's", ours), ("uncompressed", plain):
+        commands[f"libctf {versions[0].title} on {title}"] = [*versions[0].probe, "time", str(file)]
+        commands[f"symtype on {title}"] = [lookup, str(file)]
+    compare_lookups(commands, 5 * setup.runs)

@@ -42,7 +42,7 @@ public:
           per_file_(request.children == CtfRequest::Children::Automatic
                         ? std::ranges::any_of(inputs_, is_part_of_kernel)
                         : request.children == CtfRequest::Children::File),
-          archive_options_{request.parent_name, {}, request.loading.jobs} {
+          archive_options_{request.parent_name, {}, request.loading.jobs, request.uncompressed} {
         take_units(result.units);
     }
 

@@ -23,6 +23,8 @@ struct CtfRequest {
     std::string parent_name{ctf::kDefaultParentName};
     /// Also list, as variables, the functions and data that the target's .dynsym lacks.
     bool variables = false;
+    /// Larger, but readers need not inflate it.
+    bool uncompressed = false;
 };
 
 struct CtfOutput {

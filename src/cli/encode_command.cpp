@@ -48,6 +48,7 @@ public:
             .shown_as("NAME");
         arguments.add("--variables", variables_,
                       "CTF: also list the functions and data that are not exported");
+        arguments.add("--uncompressed", uncompressed_, "CTF: write a larger file that opens faster");
         arguments
             .add("--debug-dir", request_.loading.debug_roots,
                  "Look for debug files here, before /usr/lib/debug")
@@ -83,8 +84,9 @@ private:
     }
 
     void write_btf() {
-        if (!share_.empty() || !child_per_.empty() || !parent_name_.empty() || variables_)
-            throw Error("--share, --child-per, --parent-name and --variables need --format ctf");
+        if (!share_.empty() || !child_per_.empty() || !parent_name_.empty() || variables_ || uncompressed_)
+            throw Error(
+                "--share, --child-per, --parent-name, --variables and --uncompressed need --format ctf");
         request_.loading.make_policy = every_symbol_policy;
         BtfOutput output = with_progress(encode_btf, std::move(request_)).value();
         warn(output.losses);
@@ -108,6 +110,7 @@ private:
             request.children = child_per_ == "file" ? CtfRequest::Children::File : CtfRequest::Children::Unit;
         if (!parent_name_.empty()) request.parent_name = parent_name_;
         request.variables = variables_;
+        request.uncompressed = uncompressed_;
         const std::shared_ptr<const object::ElfFile> target = request.target;
         CtfOutput output = with_progress(encode_ctf, std::move(request));
         warn(output.losses);
@@ -143,6 +146,7 @@ private:
     std::string child_per_;
     std::string parent_name_;
     bool variables_ = false;
+    bool uncompressed_ = false;
 };
 
 }  // namespace

@@ -47,8 +47,9 @@ Archive::Archive(const Blob& raw) : origin_(raw.origin()) {
     if (entries_.empty()) fail(origin_.describe(), "has no CTF dicts");
 }
 
-Archive::Archive(std::shared_ptr<const object::ElfFile> elf)
+Archive::Archive(std::shared_ptr<const object::ElfFile> elf, Scope scope)
     : elf_(std::move(elf)),
+      scope_(scope),
       origin_{elf_->name(), std::string(kSectionName)},
       dynamic_strings_(strings_of(*elf_, SHT_DYNSYM)),
       static_strings_(strings_of(*elf_, SHT_SYMTAB)) {
@@ -113,11 +114,16 @@ uint64_t Archive::read_archive(const Blob& blob) {
         Cursor dict(blob, ByteOrder::Little, dicts);
         dict.skip(header.u64());
         dict.skip(8);  // a length, which writers do not agree on; the dict knows its own
+        end = std::max(end, name.offset());
+        // Only inflating tells where a dict ends, which matters if no names follow it.
+        if (scope_ == Scope::Symbols && dict.offset() < names &&
+            Dict::is_child_without_symbols(blob, dict.offset()))
+            continue;
         const Blob stored =
             blob.slice(dict.offset(), dict.remaining(), {place, fmt::format("dict {}", text)});
         entries_.push_back({std::string(text), Dict(stored, dynamic_strings_, static_strings_), 0});
         const uint64_t size = entries_.back().dict.stored_size();
-        end = std::max({end, name.offset(), dict.offset() + size});
+        end = std::max(end, dict.offset() + size);
         if ((total += size + text.size()) > blob.size()) fail(place, "corrupt: the archive's dicts overlap");
     }
     return end;

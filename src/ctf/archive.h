@@ -26,12 +26,19 @@ public:
         bool reversed_arrays = false;
     };
 
+    enum class Scope : uint8_t {
+        Everything,
+        /// Leaves out the children that list no symbol, and so spares inflating them. No symbol's type can
+        /// refer to theirs.
+        Symbols,
+    };
+
     /// Also true of the CTF of illumos and FreeBSD, so that opening it gives the reason.
     static bool recognises(const Blob& image);
     static bool is_in(const object::ElfFile& elf);
 
     explicit Archive(const Blob& raw);
-    explicit Archive(std::shared_ptr<const object::ElfFile> elf);
+    explicit Archive(std::shared_ptr<const object::ElfFile> elf, Scope scope = Scope::Everything);
 
     [[nodiscard]] const Origin& origin() const { return origin_; }
     /// Never empty. A parent comes before its children, which are in order of name.
@@ -51,6 +58,7 @@ private:
     void find_parents(size_t first);
 
     std::shared_ptr<const object::ElfFile> elf_;
+    Scope scope_ = Scope::Everything;
     Origin origin_;
     Blob dynamic_strings_;
     Blob static_strings_;

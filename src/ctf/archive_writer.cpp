@@ -86,7 +86,7 @@ std::vector<uint8_t> write_archive(const DictWriter& writer, const Placement& pl
         StoredDict& dict = dicts[index];
         dict.bytes =
             writer.write(*dict.plan, index == 0 ? std::string_view() : options.parent_name, dict.unit_name);
-        compress(dict.bytes, deflaters[worker]);
+        if (!options.uncompressed) compress(dict.bytes, deflaters[worker]);
     });
     return dicts.size() == 1 ? std::move(dicts.front().bytes) : join(dicts, options.parent_name, target);
 }

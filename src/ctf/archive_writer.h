@@ -9,6 +9,7 @@ struct ArchiveOptions {
     /// By LinkUnit::child. They need not differ: repeats get "#0", "#1" and so on, as from GNU ld.
     std::vector<std::string> child_names;
     unsigned jobs = 1;
+    bool uncompressed = false;
 };
 
 /// An archive of the parent and each child that is not empty, or the bare parent if there is no such child.

@@ -6,30 +6,32 @@
 namespace symtype::ctf {
 namespace {
 
+constexpr size_t kParentNameWord = 2;
+constexpr size_t kFirstOffsetWord = 4;
+
 /// Up to and with the last NUL, so that every offset within starts a terminated string.
 std::string_view terminated(Bytes table) { return as_text(table).substr(0, as_text(table).rfind('\0') + 1); }
 
 }  // namespace
 
-size_t Record::tail_words() const {
-    switch (kind()) {
-        case RecordKind::Integer:
-        case RecordKind::Float:
-            return 1;
-        case RecordKind::Slice:
-            return 2;
-        case RecordKind::Array:
-            return 3;
-        case RecordKind::Function:
-            return align_up(vlen(), 2);
-        case RecordKind::Struct:
-        case RecordKind::Union:
-            return size_t{vlen()} * (size() < kLongStructSize ? 3 : 4);
-        case RecordKind::Enum:
-            return size_t{vlen()} * 2;
-        default:
-            return 0;
-    }
+constinit const std::array<Record::TailSize, 64> Record::kTailSizes = [] {
+    std::array<TailSize, 64> sizes{};
+    const auto of = [&](RecordKind kind) -> TailSize& { return sizes[static_cast<size_t>(kind)]; };
+    of(RecordKind::Integer).fixed = of(RecordKind::Float).fixed = 1;
+    of(RecordKind::Slice).fixed = 2;
+    of(RecordKind::Array).fixed = 3;
+    of(RecordKind::Function) = {.each = 1, .padding = 1};
+    of(RecordKind::Struct).each = of(RecordKind::Union).each = 3;
+    of(RecordKind::Enum).each = 2;
+    return sizes;
+}();
+
+bool Dict::is_child_without_symbols(const Blob& blob, uint64_t offset) {
+    if (!fits(offset, kHeaderSize, blob.size())) return false;
+    // Neither test depends on the byte order.
+    const Words header(blob.bytes().subspan(offset, kHeaderSize), kHostOrder);
+    const auto start_of = [&](Part part) { return header[kFirstOffsetWord + static_cast<size_t>(part)]; };
+    return header[kParentNameWord] != 0 && start_of(Part::Objects) == start_of(Part::Types);
 }
 
 Dict::Dict(const Blob& blob, const Blob& dynamic_strings, const Blob& static_strings)
@@ -101,21 +103,10 @@ std::string_view Dict::string(uint32_t reference) const {
          external_strings_.empty() ? "which is not there" : "but this one is shorter");
 }
 
-void Dict::find_records(std::vector<const uint8_t*>& starts) const {
-    uint32_t index = 1;
-    for (Bytes rest = bytes(Part::Types); !rest.empty(); ++index) {
-        // The slack of a blob covers the fixed part of a record that is cut short.
-        const Record record(rest.data(), order_);
-        const size_t size = (record.head_words() + record.tail_words()) * 4;
-        if (size > rest.size())
-            fail(origin().describe(), "corrupt: type {:#x} runs past the end of the types", index);
-        if (record.kind() > RecordKind::Slice) {
-            fail(origin().describe(), "corrupt: type {:#x} is of the unknown kind {}", index,
-                 static_cast<unsigned>(record.kind()));
-        }
-        starts.push_back(rest.data());
-        rest = rest.subspan(size);
-    }
+void Dict::refuse_record(Record record, uint32_t id, bool is_cut_short) const {
+    if (is_cut_short) fail(origin().describe(), "corrupt: type {:#x} runs past the end of the types", id);
+    fail(origin().describe(), "corrupt: type {:#x} is of the unknown kind {}", id,
+         static_cast<unsigned>(record.kind()));
 }
 
 }  // namespace symtype::ctf

@@ -50,9 +50,22 @@ public:
     }
 
     [[nodiscard]] size_t head_words() const { return is_long() ? 5 : 3; }
-    [[nodiscard]] size_t tail_words() const;
+    /// Looked up, because a branch on the kind would be mispredicted at every other record.
+    [[nodiscard]] size_t tail_words() const {
+        const TailSize tail = kTailSizes[word(1) >> 26];
+        if (word(2) >= kLongStructSize && tail.each == 3 && size() >= kLongStructSize) [[unlikely]]
+            return size_t{vlen()} * 4;
+        return tail.fixed + size_t{vlen()} * tail.each + (vlen() & tail.padding);
+    }
 
 private:
+    struct TailSize {
+        uint8_t fixed = 0;
+        uint8_t each = 0;     ///< For each member, parameter or enumerator.
+        uint8_t padding = 0;  ///< For an odd number of them.
+    };
+    static const std::array<TailSize, 64> kTailSizes;
+
     [[nodiscard]] uint32_t word(size_t index) const { return load<uint32_t>(at_ + index * 4, order_); }
     [[nodiscard]] bool is_long() const { return word(2) == kLongSize; }
 
@@ -67,6 +80,9 @@ public:
     static bool recognises(const Blob& blob) {
         return blob.starts_with("\xf2\xdf") || blob.starts_with("\xdf\xf2");
     }
+
+    /// Of the dict at this offset, from its header alone.
+    static bool is_child_without_symbols(const Blob& blob, uint64_t offset);
 
     /// Bytes after the dict's own end are left alone. The string tables are those of its ELF file, if any.
     Dict(const Blob& blob, const Blob& dynamic_strings, const Blob& static_strings);
@@ -92,10 +108,27 @@ public:
     /// From the dict's table or the ELF file's. Throws if there is no such string.
     [[nodiscard]] std::string_view string(uint32_t reference) const;
 
-    /// Appends where each type's record starts. Throws if the records do not fill their section.
-    void find_records(std::vector<const uint8_t*>& starts) const;
+    /// Calls `visit(offset, record)` for each type. Throws if the records do not fill their section.
+    void for_each_record(auto visit) const {
+        const Bytes types = bytes(Part::Types);
+        const ByteOrder order = order_;
+        uint32_t id = 1;
+        for (size_t offset = 0; offset < types.size(); ++id) {
+            // The slack of a blob covers the fixed part of a record that is cut short.
+            const Record record(types.data() + offset, order);
+            const size_t end = offset + (record.head_words() + record.tail_words()) * 4;
+            if (end > types.size() || record.kind() > RecordKind::Slice)
+                refuse_record(record, id, end > types.size());
+            visit(static_cast<uint32_t>(std::exchange(offset, end)), record);
+        }
+    }
+    /// At an offset that for_each_record() gave.
+    [[nodiscard]] Record record_at(uint32_t offset) const {
+        return {bytes(Part::Types).data() + offset, order_};
+    }
 
 private:
+    [[noreturn]] void refuse_record(Record record, uint32_t id, bool is_cut_short) const;
     void check_tables() const;
 
     Blob body_;

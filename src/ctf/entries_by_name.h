@@ -26,7 +26,8 @@ public:
     void add(const SymbolEntry& entry) {
         const auto added = static_cast<uint32_t>(links_.size());
         links_.push_back({&entry, 0, added});
-        const uint32_t first = names_.intern(hash_text(entry.name), is_named(entry.name), [&] { return added; });
+        const uint32_t first =
+            names_.intern(hash_text(entry.name), is_named(entry.name), [&] { return added; });
         if (first != added) links_[std::exchange(links_[first].last, added)].next = added;
     }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "ctf/symbol_tables.h"
-#include "support/id_index.h"
+#include <mutex>
+
+#include "ctf/entries_by_name.h"
 
 namespace symtype::ctf {
 
 /// Finds a symbol's type in a whole archive, the same way for functions and data and for padded and indexed
-/// tables. Immutable. The archive must outlive it.
+/// tables. Threads may share it. The archive must outlive it.
 ///
 /// An answer names the dict that lists the symbol, in which its forwards resolve; View::find takes it.
 class SymbolLookup {
@@ -28,15 +29,15 @@ public:
     [[nodiscard]] const SymbolTables& tables() const { return tables_; }
 
 private:
-    /// Entries are numbered from 1.
-    [[nodiscard]] const SymbolEntry& entry(uint32_t number) const { return tables_.entries()[number - 1]; }
-    [[nodiscard]] uint32_t first_named(std::string_view name) const;
-    [[nodiscard]] TypeRef through_name(const object::Symbol& symbol) const;
+    [[nodiscard]] const EntriesByName& names() const;
+    void index_names() const;
 
+    const Archive* archive_;
     SymbolTables tables_;
-    IdIndex names_;
-    std::vector<uint32_t> next_namesake_;
     std::vector<TypeRef> by_index_;
+    // Made by the first look-up by name, since those by index do without.
+    mutable std::once_flag names_once_;
+    mutable std::unique_ptr<EntriesByName> names_;
 };
 
 }  // namespace symtype::ctf

@@ -4,9 +4,11 @@
 
 namespace symtype::ctf {
 
-Slots::Slots(std::span<const object::Symbol> symbols) {
+Slots::Slots(const object::SymbolTable& symbols) {
+    for (std::vector<uint32_t>& slots : symbols_) slots.reserve(symbols.size());
     for (uint32_t index = 0; index < symbols.size(); ++index) {
-        if (has_slot(symbols[index])) symbols_[symbols[index].type == STT_FUNC ? 1 : 0].push_back(index);
+        const object::Symbol symbol = symbols.at(index);
+        if (has_slot(symbol)) symbols_[symbol.type == STT_FUNC ? 1 : 0].push_back(index);
     }
 }
 
@@ -17,13 +19,14 @@ bool Slots::has_slot(const object::Symbol& symbol) {
            !symbol.name.empty() && symbol.name != "_START_" && symbol.name != "_END_";
 }
 
-bool Slots::is_disputed(const object::Symbol& symbol) {
+bool Slots::is_disputed(std::string_view name) {
     static constexpr auto kNames = std::to_array<std::string_view>(
         {"_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "_PROCEDURE_LINKAGE_TABLE_", "_edata", "_end", "_etext"});
-    return symbol.name.starts_with('_') && std::ranges::find(kNames, symbol.name) != kNames.end();
+    return name.starts_with('_') && std::ranges::find(kNames, name) != kNames.end();
 }
 
 SymbolTables::SymbolTables(const Archive& archive) : archive_(&archive) {
+    if (const object::Section* section = archive.symbol_table()) symbols_.emplace(*archive.elf(), *section);
     size_t most = 0;
     for (const Archive::Entry& entry : archive.entries()) {
         for (const Part part : {Part::Objects, Part::Functions}) most += entry.dict.words(part).size();
@@ -51,32 +54,26 @@ SymbolTables::SymbolTables(const Archive& archive) : archive_(&archive) {
     }
 }
 
-void SymbolTables::read_symbols() {
-    const object::Section* section = archive_->symbol_table();
-    if (!symbols_.empty() || section == nullptr) return;
-    symbols_ = object::SymbolTable(*archive_->elf(), *section).all();
-    slots_ = Slots(symbols_);
-}
-
 void SymbolTables::read_padded(uint32_t dict, bool functions) {
     const Dict& stored = archive_->entries()[dict].dict;
     const TableParts& table = kTables[functions ? 1 : 0];
     const std::string_view wanted = stored.has(kUsesDynamicSymbols) ? ".dynsym" : ".symtab";
     const object::Section* section = archive_->symbol_table();
-    if (section == nullptr || (section->type == SHT_DYNSYM) != stored.has(kUsesDynamicSymbols)) {
+    if (!symbols_ || (section->type == SHT_DYNSYM) != stored.has(kUsesDynamicSymbols)) {
         fail(stored.origin().describe(),
              "the {} symbol table follows the {} of its ELF file, which is not there", table.noun, wanted);
     }
-    read_symbols();
+    if (!slots_) slots_.emplace(*symbols_);
     const Words types = stored.words(table.types);
     uint32_t slot = 0;
-    for (const uint32_t index : slots_.of(functions)) {
+    for (const uint32_t index : slots_->of(functions)) {
         if (slot == types.size()) break;
-        const object::Symbol& symbol = symbols_[index];
-        // The linker's own symbols have no type. If one seems to, the slot is the next symbol's.
-        if (types[slot] != 0 && Slots::is_disputed(symbol)) continue;
-        if (types[slot] != 0)
-            entries_.push_back({symbol.name, {dict, types[slot]}, index, SymbolEntry::Source{functions}});
+        if (const uint32_t type = types[slot]; type != 0) {
+            const std::string_view name = symbols_->name_at(index);
+            // The linker's own symbols have no type. If one seems to, the slot is the next symbol's.
+            if (Slots::is_disputed(name)) continue;
+            entries_.push_back({name, {dict, type}, index, SymbolEntry::Source{functions}});
+        }
         ++slot;
     }
     if (slot < types.size()) {

@@ -8,14 +8,13 @@ namespace symtype::ctf {
 /// Which ELF symbols have a slot in a padded table.
 class Slots {
 public:
-    Slots() = default;
-    explicit Slots(std::span<const object::Symbol> symbols);
+    explicit Slots(const object::SymbolTable& symbols);
 
     /// Whether a symbol takes a slot, in the function table or the data table according to its type.
     static bool has_slot(const object::Symbol& symbol);
     /// Newer versions of libctf give these no slot, older ones do, and no flag tells which rule a table
     /// follows.
-    static bool is_disputed(const object::Symbol& symbol);
+    static bool is_disputed(std::string_view name);
 
     /// By slot, the symbol's index. Disputed symbols are among them.
     [[nodiscard]] std::span<const uint32_t> of(bool functions) const { return symbols_[functions ? 1 : 0]; }
@@ -43,16 +42,16 @@ public:
 
     /// By dict; within one, data, functions and then variables.
     [[nodiscard]] std::span<const SymbolEntry> entries() const { return entries_; }
-    /// The ELF symbols by index. Empty unless a table is padded or they were asked for.
-    [[nodiscard]] std::span<const object::Symbol> symbols() const { return symbols_; }
-    void read_symbols();
+    /// An ELF symbol, such as that of an entry. Only if the archive has a symbol table.
+    [[nodiscard]] object::Symbol symbol(uint32_t index) const { return symbols_.value().at(index); }
+    [[nodiscard]] uint32_t symbol_count() const { return symbols_ ? symbols_->size() : 0; }
 
 private:
     void read_padded(uint32_t dict, bool functions);
 
     const Archive* archive_;
-    std::vector<object::Symbol> symbols_;
-    Slots slots_;
+    std::optional<object::SymbolTable> symbols_;
+    std::optional<Slots> slots_;  ///< Once a padded table has needed them.
     std::vector<SymbolEntry> entries_;
 };
 

@@ -17,8 +17,7 @@ public:
         for (const Archive::Entry& entry : archive_.entries()) attempt([&] { check_order(entry.dict); });
         attempt([&] {
             const SymbolTables tables(archive_);
-            for (const SymbolEntry& entry : tables.entries())
-                attempt([&] { check_symbol(entry, tables.symbols()); });
+            for (const SymbolEntry& entry : tables.entries()) attempt([&] { check_symbol(entry, tables); });
         });
         return std::move(problems_);
     }
@@ -101,7 +100,7 @@ private:
         }
     }
 
-    void check_symbol(const SymbolEntry& entry, std::span<const object::Symbol> symbols) const {
+    void check_symbol(const SymbolEntry& entry, const SymbolTables& tables) const {
         const TypeId id = view_.find(entry.type);
         const Origin& place = archive_.entries()[entry.type.dict].dict.origin();
         const bool is_function = view_.type(view_.unqualified(id)).kind == Kind::Prototype;
@@ -110,7 +109,7 @@ private:
             fail(place.describe(), "'{}' is listed as {}", entry.name,
                  is_function ? "data, but its type is a function's" : "a function, but its type is not");
         const uint64_t size = view_.size_of(id).value_or(0);
-        const uint64_t room = entry.symbol != 0 ? symbols[entry.symbol].size : 0;
+        const uint64_t room = entry.symbol != 0 ? tables.symbol(entry.symbol).size : 0;
         if (room != 0 && size > room)
             fail(place.describe(), "the symbol '{}' has {} bytes, but its type has {}", entry.name, room,
                  size);

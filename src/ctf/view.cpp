@@ -32,30 +32,36 @@ void decode_integer(uint32_t word, std::string_view name, Type& type) {
 
 View::View(std::shared_ptr<const Archive> archive)
     : archive_(std::move(archive)), made_{{.kind = Kind::Unknown}} {
+    // Room that is never written costs nothing, whereas growing touches fresh pages over and over.
+    size_t most = 1;
+    for (const Archive::Entry& entry : archive_->entries()) most += entry.dict.words(Part::Types).size() / 3;
+    records_.reserve(most);
+    kinds_.reserve(most);
+    kinds_.push_back(kVoid);
+    parts_.reserve(archive_->entries().size());
     uint64_t names = 0;
     for (const Archive::Entry& entry : archive_->entries()) {
         const auto first = static_cast<uint32_t>(records_.size());
-        entry.dict.find_records(records_);
+        entry.dict.for_each_record([&](uint32_t offset, Record record) {
+            const bool is_void = record.kind() == RecordKind::Integer && (record.tail(0) & 0xffff) == 0 &&
+                                 entry.dict.string(record.name()) == "void";
+            records_.push_back(offset);
+            kinds_.push_back(is_void ? kVoid : record.kind());
+        });
         parts_.push_back({&entry.dict, entry.parent, first, static_cast<uint32_t>(records_.size() - first),
                           static_cast<uint32_t>(names)});
         names += entry.dict.bytes(Part::Strings).size();
         if (names >= kExternalBit || records_.size() >= kChildBit)
             fail(archive_->origin().describe(), "the dicts pass the limits of 2 GiB of names and 2^31 types");
     }
-    kinds_.resize(records_.size(), kVoid);
-    for (const DictPart& part : parts_) {
-        for (uint32_t id = part.first_id; id < part.first_id + part.count; ++id) {
-            const Record record(records_[id], part.dict->order());
-            const bool is_void = record.kind() == RecordKind::Integer && (record.tail(0) & 0xffff) == 0 &&
-                                 part.dict->string(record.name()) == "void";
-            if (!is_void) kinds_[id] = record.kind();
-        }
-    }
     is_inner_dimension_.resize(records_.size());
     for (size_t dict = 0; dict < parts_.size(); ++dict) {
         if (!archive_->entries()[dict].reversed_arrays) continue;
         for (uint32_t id = parts_[dict].first_id; id < parts_[dict].first_id + parts_[dict].count; ++id) {
-            if (kinds_[id] == RecordKind::Array) restore_dimensions(TypeId{id});
+            if (kinds_[id] != RecordKind::Array) continue;
+            const uint32_t element = parts_[dict].dict->record_at(records_[id]).tail(0);
+            if (element != 0 && kinds_[index_of(stored(parts_[dict], element))] == RecordKind::Array)
+                restore_dimensions(TypeId{id});
         }
     }
     const object::ElfFile* elf = archive_->elf();
@@ -158,7 +164,7 @@ Type View::type(TypeId id) const {
 Type View::decode(TypeId id) const {
     if (kinds_[index_of(id)] == kVoid) return {};
     const DictPart& part = part_of(id);
-    const Record record(records_[index_of(id)], part.dict->order());
+    const Record record = part.dict->record_at(records_[index_of(id)]);
     Type type{.kind = graph_kind(record.kind()), .name = name_in(part, record.name())};
     switch (record.kind()) {
         case RecordKind::Integer:
@@ -237,7 +243,7 @@ Members View::members(TypeId id, std::vector<Member>& scratch) const {
     const RecordKind kind = index_of(id) < kinds_.size() ? kinds_[index_of(id)] : kVoid;
     if (kind < RecordKind::Function || kind > RecordKind::Enum) return scratch;
     const DictPart& part = part_of(id);
-    const Record record(records_[index_of(id)], part.dict->order());
+    const Record record = part.dict->record_at(records_[index_of(id)]);
     scratch.resize(record.vlen() - (kind == RecordKind::Function && is_variadic(record) ? 1 : 0));
     for (size_t i = 0; i < scratch.size(); ++i) {
         if (kind == RecordKind::Function) {
@@ -268,7 +274,7 @@ TypeId View::resolve_forward(TypeId id, uint32_t dict) const {
     for (const DictPart* part : {&parts_[dict], &parts_[parts_[dict].parent]}) {
         for (uint32_t other = part->first_id; other < part->first_id + part->count; ++other) {
             if (kinds_[other] != record_kind(forward.kind)) continue;
-            const Record record(records_[other], part->dict->order());
+            const Record record = part->dict->record_at(records_[other]);
             if (record.root() && part->dict->string(record.name()) == name(forward.name))
                 return TypeId{other};
         }

@@ -60,7 +60,7 @@ private:
 
     [[nodiscard]] const DictPart& part_of(TypeId id) const;
     [[nodiscard]] Record record_at(TypeId id) const {
-        return {records_[index_of(id)], part_of(id).dict->order()};
+        return part_of(id).dict->record_at(records_[index_of(id)]);
     }
     /// The record that an id of a dict means, and the type that it means.
     [[nodiscard]] TypeId stored(const DictPart& part, uint32_t id) const;
@@ -74,7 +74,7 @@ private:
 
     std::shared_ptr<const Archive> archive_;
     std::vector<DictPart> parts_;
-    std::vector<const uint8_t*> records_{nullptr};
+    std::vector<uint32_t> records_{0};  ///< Where each is among the types of its dict.
     std::vector<RecordKind> kinds_;
     /// Types that have no record, numbered after those that do: the unknown type, and inner dimensions.
     std::vector<Type> made_;

@@ -51,7 +51,7 @@ Symbol SymbolTable::nameless_at(uint32_t index) const {
 
 Symbol SymbolTable::at(uint32_t index) const {
     Symbol symbol = nameless_at(index);
-    symbol.name = names_.string_at(record(index).name_offset);
+    symbol.name = name_at(index);
     return symbol;
 }
 
@@ -64,11 +64,8 @@ std::vector<uint32_t> SymbolTable::find(std::string_view name) const {
     }
     const OffsetSet wanted(std::move(offsets));
     std::vector<uint32_t> found;
-    const size_t stride = file_->encoding().symbol_size();
-    const ByteOrder order = file_->order();
     for (uint32_t index = 1, end = wanted.empty() ? 0 : size_; index < end; ++index) {
-        // In both classes a symbol starts with its name.
-        if (wanted.contains(load<uint32_t>(records_.data() + index * stride, order))) found.push_back(index);
+        if (wanted.contains(name_offset(index))) found.push_back(index);
     }
     return found;
 }

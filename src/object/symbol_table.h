@@ -36,10 +36,17 @@ public:
     [[nodiscard]] Symbol at(uint32_t index) const;
     /// The same without the name, whose length is what takes the time.
     [[nodiscard]] Symbol nameless_at(uint32_t index) const;
+    /// The name alone. The index must be in range.
+    [[nodiscard]] std::string_view name_at(uint32_t index) const {
+        return names_.string_at(name_offset(index));
+    }
     /// By index, so the null symbol too.
     [[nodiscard]] std::vector<Symbol> all() const;
     /// Where a symbol's name is in the string table. The index must be in range.
-    [[nodiscard]] uint32_t name_offset(uint32_t index) const { return record(index).name_offset; }
+    [[nodiscard]] uint32_t name_offset(uint32_t index) const {
+        // In both classes a symbol starts with its name.
+        return load<uint32_t>(records_.data() + index * file_->encoding().symbol_size(), file_->order());
+    }
 
     /// Calls `visit(symbol)` for each defined symbol of this STT_ type.
     void for_each_defined(uint8_t type, auto visit) const {

@@ -82,7 +82,7 @@ std::shared_ptr<const ctf::Archive> open_ctf(const Blob& image) {
 void note_listing(Definition& definition, const ctf::SymbolEntry& entry, const ctf::SymbolTables& tables) {
     definition.external = entry.source != ctf::SymbolEntry::Source::Variables;
     definition.has_address = entry.symbol != 0;
-    if (definition.has_address) definition.address = tables.symbols()[entry.symbol].address;
+    if (definition.has_address) definition.address = tables.symbol(entry.symbol).address;
 }
 
 dwarf::FileResult read_ctf_symbols(std::shared_ptr<const ctf::Archive> archive, UnitSink sink,

@@ -39,6 +39,9 @@ TEST_F(CtfLink, ReadsBothByteOrdersCompressedOrNot) {
     objects({large, "struct all { int other; } other;"});
     sh("LIBCTF_WRITE_FOREIGN_ENDIAN=1 ld -shared a.o b.o -o lib.so");
     ASSERT_THAT(sh("objdump --ctf lib.so"), HasSubstr("CTF_F_COMPRESS"));
+    EXPECT_THAT(sh("cp lib.so plain.so; symtype encode a.o --format ctf --uncompressed --into plain.so; "
+                   "objdump --ctf plain.so"),
+                testing::AllOf(HasSubstr("Flags:"), testing::Not(HasSubstr("CTF_F_COMPRESS"))));
     sh("symtype encode lib.so --format ctf --into lib.so");
     EXPECT_EQ(symbol_types()["all"], kEveryKindSpelled);
     EXPECT_EQ(symbol_types()["filler199"], "struct filler199 4 {member199@0: int}");

@@ -12,9 +12,9 @@ namespace {
 
 /// A file, opened for look-ups.
 struct Opened {
-    explicit Opened(const std::string& path)
+    explicit Opened(const std::string& path, ctf::Archive::Scope scope = ctf::Archive::Scope::Everything)
         : archive(std::make_shared<const ctf::Archive>(
-              std::make_shared<const object::ElfFile>(Blob::open(path)))),
+              std::make_shared<const object::ElfFile>(Blob::open(path)), scope)),
           view(archive),
           lookup(*archive) {}
 
@@ -28,7 +28,7 @@ struct Opened {
     [[nodiscard]] std::multiset<uint64_t> sizes_by_index(std::string_view name) const {
         std::multiset<uint64_t> sizes;
         for (uint32_t index = 0; index < lookup.symbol_count(); ++index) {
-            if (lookup.tables().symbols()[index].name == name) sizes.insert(size_of(lookup.by_index(index)));
+            if (lookup.tables().symbol(index).name == name) sizes.insert(size_of(lookup.by_index(index)));
         }
         return sizes;
     }
@@ -75,6 +75,20 @@ TEST_F(CtfRead, ANameMeansItsDefaultVersionAndAForwardItsChildsDefinition) {
     const TypeId forward = opened.view.type(opened.view.find(cursor)).target;
     EXPECT_EQ(opened.view.size_of(forward), std::nullopt);
     EXPECT_EQ(opened.view.size_of(opened.view.resolve_forward(forward, cursor.dict)), 4);
+}
+
+TEST_F(CtfRead, ChildrenWithoutSymbolsCanBeLeftOut) {
+    const std::string files = objects({"struct s { int i; } one;", "static struct s { short h; } hidden;",
+                                       "struct s { char c[3]; } three;"});
+    sh(fmt::format(
+        "ld -shared {0} -o theirs.so; cp theirs.so ours.so; symtype encode {0} --format ctf --into ours.so",
+        files));
+    for (const char* file : {"theirs.so", "ours.so"}) {
+        const Opened opened(path(file), ctf::Archive::Scope::Symbols);
+        EXPECT_EQ(opened.archive->entries().size() + 1, Opened(path(file)).archive->entries().size()) << file;
+        EXPECT_EQ(opened.sizes_by_index("one"), Sizes{4}) << file;
+        EXPECT_EQ(opened.size_of(opened.lookup.by_name("three")), 3) << file;
+    }
 }
 
 TEST_F(CtfRead, OnlyAnOldGccsArraysAreTurnedRound) {

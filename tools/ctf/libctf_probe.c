@@ -6,7 +6,8 @@
 //   entries   each entry of each dict: name, section, dict, TYPE
 //   names     the same without TYPE, which for a kernel would take gigabytes
 //   types     each type of each dict: dict, "root" or "hidden", spelling
-//   time      CPU nanoseconds to open the file and look up all symbols, and for one warm look-up by name
+//   time      CPU nanoseconds to open the file and look up all defined symbols, for one warm look-up by name,
+//             and to open it and look up every index, those of undefined symbols too
 //
 // TYPE is a size, a spelling, and the sizes that the tags behind its pointers resolve to. A spelling has
 // qualifiers, pointers and arrays after what they apply to, and spells structs out unless behind a pointer.
@@ -237,7 +238,12 @@ static void time_lookups(const char* path, const struct symbol* symbols) {
         for (size_t i = 0; i < count; ++i)
             ctf_dict_close(ctf_arc_lookup_symbol_name(archive, symbols[i].name, NULL, NULL));
     }
-    printf("%zu\t%.0f\t%.1f\n", typed, cold, (cpu_nanoseconds() - warm_start) / WARM_PASSES / (double)count);
+    const double warm_end = cpu_nanoseconds();
+    archive = open_file(path);
+    for (unsigned long index = 0; count > 0 && index <= symbols[count - 1].index; ++index)
+        ctf_dict_close(ctf_arc_lookup_symbol(archive, index, NULL, NULL));
+    printf("%zu\t%.0f\t%.1f\t%.0f\n", typed, cold, (warm_end - warm_start) / WARM_PASSES / (double)count,
+           cpu_nanoseconds() - warm_end);
 }
 
 int main(int argc, char** argv) {
