@@ -6,25 +6,43 @@
 #include "support/output_file.h"
 
 namespace symtype::object {
+namespace {
+
+/// So that a large file is never all in memory.
+constexpr uint64_t kMappedAtOnce = 8 << 20;
+/// It stays in the cache, and is a multiple of the size of every kind of relocation.
+constexpr uint64_t kPieceSize = 192 << 10;
+
+}  // namespace
 
 ElfEditor::ElfEditor(const ElfFile& file)
     : file_(&file), sections_(file.sections().begin(), file.sections().end()) {
     if (file.names_section() == SHN_UNDEF) fail(file.name(), "cannot be edited: it has no section names");
 }
 
-uint32_t ElfEditor::add_section(std::string_view name, Section header) {
-    const uint32_t names_index = file_->names_section();
-    if (!new_contents_.contains(names_index)) {
-        const Blob old = file_->contents(sections_[names_index]);
-        set_contents(names_index, {old.bytes().begin(), old.bytes().end()});
+std::vector<uint8_t>& ElfEditor::growing_contents(uint32_t index) {
+    if (!new_contents_.contains(index)) {
+        const Blob old = file_->contents(file_->section(index));
+        set_contents(index, {old.bytes().begin(), old.bytes().end()});
     }
-    std::vector<uint8_t>& names = new_contents_[names_index];
+    return new_contents_[index];
+}
+
+uint32_t ElfEditor::add_string(uint32_t table, std::string_view text) {
+    std::vector<uint8_t>& strings = growing_contents(table);
+    const auto offset = static_cast<uint32_t>(strings.size());
+    strings.insert(strings.end(), text.begin(), text.end());
+    strings.push_back(0);
+    return offset;
+}
+
+uint32_t ElfEditor::add_section(std::string_view name, Section header) {
     // What clear_section() left behind is used again, so that adding and clearing in turn does not grow a
     // file.
-    const std::string terminated = std::string(name) + '\0';
-    const size_t known_name = as_text(names).find(terminated);
-    header.name_offset = static_cast<uint32_t>(std::min(known_name, names.size()));
-    if (known_name == std::string_view::npos) names.insert(names.end(), terminated.begin(), terminated.end());
+    const uint32_t names = file_->names_section();
+    const size_t known_name = as_text(growing_contents(names)).find(std::string(name) + '\0');
+    header.name_offset =
+        known_name == std::string_view::npos ? add_string(names, name) : static_cast<uint32_t>(known_name);
 
     const bool last_is_free = sections_.size() > 1 && sections_.back().type == SHT_NULL &&
                               !new_contents_.contains(static_cast<uint32_t>(sections_.size() - 1));
@@ -56,6 +74,14 @@ void ElfEditor::put_data_section(std::string_view name, std::vector<uint8_t> con
     }
 }
 
+void ElfEditor::add_filter(uint32_t index, Filter filter) {
+    changes_in_place_[index].filters.push_back(std::move(filter));
+}
+
+void ElfEditor::overwrite(uint32_t index, uint64_t offset, Bytes bytes) {
+    for (const uint8_t byte : bytes) changes_in_place_[index].bytes[offset++] = byte;
+}
+
 void ElfEditor::clear_section(uint32_t index) {
     sections_.at(index) = {};
     new_contents_.erase(index);
@@ -85,6 +111,39 @@ uint64_t ElfEditor::end_of_untouched_bytes() const {
     return end;
 }
 
+void ElfEditor::copy_old_bytes(auto& out, uint64_t end) const {
+    const Blob& image = file_->image();
+    while (out.size() < end) {
+        const uint64_t start = out.size();
+        const uint64_t size = std::min(kMappedAtOnce - start % kMappedAtOnce, end - start);
+        image.populate(start, size);
+        out.write(image.bytes().subspan(start, size));
+        image.evict(start, size);
+    }
+}
+
+void ElfEditor::copy_filtered(auto& out, const Section& section) const {
+    if (section.offset < out.size() || (section.flags & SHF_COMPRESSED) != 0)
+        fail(file_->name(), "cannot be edited: section {} is compressed or overlaps another", section.name);
+    copy_old_bytes(out, section.offset);
+    const Changes& changes = changes_in_place_.at(section.index);
+    const Blob old = file_->contents(section);
+    std::vector<uint8_t> piece;
+    for (uint64_t start = 0, evicted = 0; start < old.size(); start += piece.size()) {
+        const Bytes source = old.bytes().subspan(start, std::min(kPieceSize, old.size() - start));
+        piece.assign(source.begin(), source.end());
+        for (auto byte = changes.bytes.lower_bound(start);
+             byte != changes.bytes.end() && byte->first < start + piece.size(); ++byte) {
+            piece[byte->first - start] = byte->second;
+        }
+        for (const Filter& filter : changes.filters) filter(start, piece);
+        out.write(piece);
+        if (start - evicted < kMappedAtOnce) continue;
+        old.evict(evicted, start - evicted);
+        evicted = start;
+    }
+}
+
 void ElfEditor::write_to(auto& out) const {
     constexpr uint64_t kMaxFileAlignment = 4096;
     const Encoding encoding = file_->encoding();
@@ -111,14 +170,17 @@ void ElfEditor::write_to(auto& out) const {
     std::vector<uint8_t> table;
     for (Section& section : sections) transfer(FieldWriter{table, encoding}, section);
 
-    out.write(head);
-    constexpr uint64_t kChunk = 8 << 20;  // so that a large file is never all in memory
-    while (out.size() < kept) {
-        const uint64_t start = out.size();
-        const uint64_t size = std::min(kChunk - start % kChunk, kept - start);
-        out.write(image.subspan(start, size));
-        file_->image().evict(start, size);
+    std::vector<const Section*> filtered;
+    for (const auto& [index, changes] : changes_in_place_) {
+        if (sections_[index].size != 0 && !new_contents_.contains(index))
+            filtered.push_back(&sections_[index]);
     }
+    std::ranges::sort(filtered, {}, &Section::offset);
+
+    out.reserve(header.sections_offset + table.size());
+    out.write(head);
+    for (const Section* section : filtered) copy_filtered(out, *section);
+    copy_old_bytes(out, kept);
     for (const auto& [index, contents] : new_contents_) {
         out.pad_to(sections[index].offset);
         out.write(contents);
@@ -137,6 +199,7 @@ std::vector<uint8_t> ElfEditor::to_bytes() const {
     struct {
         std::vector<uint8_t> bytes;
 
+        void reserve(uint64_t size) { bytes.reserve(size); }
         void write(Bytes more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
         void pad_to(uint64_t offset) { bytes.resize(offset); }
         [[nodiscard]] uint64_t size() const { return bytes.size(); }

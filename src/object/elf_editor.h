@@ -25,9 +25,19 @@ public:
     /// Makes `contents` the plain data of the named section, which is added if need be.
     /// Relocations against the old contents are dropped.
     void put_data_section(std::string_view name, std::vector<uint8_t> contents, uint64_t alignment);
+    /// Adds a string to a string table, and returns its offset.
+    uint32_t add_string(uint32_t table, std::string_view text);
+    /// Has a section changed where it lies, a piece at a time while it is written, so that a large one is
+    /// never all in memory. A piece holds whole entries; `offset` says where in the section it starts.
+    using Filter = std::function<void(uint64_t offset, std::span<uint8_t> piece)>;
+    void add_filter(uint32_t index, Filter filter);
+    /// Changes some bytes of a section where it lies.
+    void overwrite(uint32_t index, uint64_t offset, Bytes bytes);
     void set_info(uint32_t index, uint32_t info) { sections_.at(index).info = info; }
     /// Makes a section inactive and nameless. Its index stays taken.
     void clear_section(uint32_t index);
+
+    [[nodiscard]] bool has_changes() const { return !new_contents_.empty() || !changes_in_place_.empty(); }
 
     /// Writes the result, atomically. `path` may be the file's own.
     void write(const std::string& path) const;
@@ -36,11 +46,19 @@ public:
 
 private:
     void write_to(auto& out) const;
+    void copy_old_bytes(auto& out, uint64_t end) const;
+    void copy_filtered(auto& out, const Section& section) const;
+    std::vector<uint8_t>& growing_contents(uint32_t index);
     [[nodiscard]] uint64_t end_of_untouched_bytes() const;
 
     const ElfFile* file_;
     std::vector<Section> sections_;
     std::map<uint32_t, std::vector<uint8_t>> new_contents_;
+    struct Changes {
+        std::map<uint64_t, uint8_t> bytes;
+        std::vector<Filter> filters;
+    };
+    std::map<uint32_t, Changes> changes_in_place_;
 };
 
 }  // namespace symtype::object

@@ -114,11 +114,14 @@ std::string_view Blob::string_at(uint64_t offset) const {
     return as_text(bytes_).substr(offset, end - offset);
 }
 
-void Blob::evict(size_t offset, size_t size) const {
+void Blob::populate(size_t offset, size_t size) const { advise(offset, size, MADV_POPULATE_READ); }
+void Blob::evict(size_t offset, size_t size) const { advise(offset, size, MADV_DONTNEED); }
+
+void Blob::advise(size_t offset, size_t size, int advice) const {
     if (!file_backed_ || size == 0) return;
     const uint8_t* start = data() + offset;
     const size_t before = reinterpret_cast<uintptr_t>(start) % static_cast<size_t>(getpagesize());
-    madvise(const_cast<uint8_t*>(start - before), size + before, MADV_DONTNEED);
+    madvise(const_cast<uint8_t*>(start - before), size + before, advice);
 }
 
 }  // namespace symtype

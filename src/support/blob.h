@@ -41,11 +41,15 @@ public:
     /// The NUL-terminated string at `offset`. Throws if there is none.
     [[nodiscard]] std::string_view string_at(uint64_t offset) const;
 
+    /// Maps a part of a file at once, for a system call that would take a page fault for each page.
+    void populate(size_t offset, size_t size) const;
     /// Tells the system that a part of a mapped file is not needed for now. It stays readable.
     void evict(size_t offset, size_t size) const;
     void evict() const { evict(0, size()); }
 
 private:
+    void advise(size_t offset, size_t size, int advice) const;
+
     std::shared_ptr<const void> owner_;
     Bytes bytes_;
     Origin origin_;

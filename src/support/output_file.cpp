@@ -62,6 +62,11 @@ std::string OutputFile::unused_name() const {
     return fs::path(target_).replace_filename(fmt::format(".symtype-{:08x}{:08x}", random(), random()));
 }
 
+void OutputFile::reserve(uint64_t size) {
+    // Only a hint: if there is no room, write() will say so.
+    if (!target_.empty()) fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
+}
+
 void OutputFile::write(Bytes bytes) {
     size_ += bytes.size();
     while (!bytes.empty()) {

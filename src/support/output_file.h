@@ -19,6 +19,8 @@ public:
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
 
+    /// Announces the final size. A file system fills blocks faster that it could allocate all at once.
+    void reserve(uint64_t size);
     void write(Bytes bytes);
     /// Writes zeros until the file is `offset` bytes long.
     void pad_to(uint64_t offset);
