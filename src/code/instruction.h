@@ -27,7 +27,24 @@ enum class Flow : uint8_t {
 /// When a branch is taken, in terms of the last comparison. The orders are unsigned.
 enum class Condition : uint8_t { Other, Equal, NotEqual, Above, NotAbove, Below, NotBelow };
 
-enum class Mark : uint8_t { None, Padding, CallLanding };
+/// What rules need to know of an instruction, beyond its flow and effects.
+enum class Mark : uint8_t {
+    None,
+    Padding,
+    CallLanding,
+    // The others matter only to a kernel.
+    SetAlignmentCheck,  ///< STAC, which opens user memory.
+    ClearAlignmentCheck,
+    SetDirection,
+    ClearDirection,
+    PushFlags,
+    PopFlags,
+    InterruptReturn,
+    FarEntry,  ///< SYSENTER, or a far jump.
+    FarReturn,
+    Untracked,  ///< A branch that IBT does not check.
+    EnqueueCommand,
+};
 
 /// "Address" stands for base + (index << shift) + value. kNoRegister counts as zero.
 enum class Op : uint8_t {

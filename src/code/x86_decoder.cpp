@@ -61,6 +61,60 @@ Condition condition_of(ZydisMnemonic mnemonic) {
     }
 }
 
+Mark kernel_mark_of(const ZydisDecodedInstruction& decoded) {
+    const bool is_far = decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+    switch (decoded.mnemonic) {
+        case ZYDIS_MNEMONIC_STAC:
+            return Mark::SetAlignmentCheck;
+        case ZYDIS_MNEMONIC_CLAC:
+            return Mark::ClearAlignmentCheck;
+        case ZYDIS_MNEMONIC_STD:
+            return Mark::SetDirection;
+        case ZYDIS_MNEMONIC_CLD:
+            return Mark::ClearDirection;
+        case ZYDIS_MNEMONIC_PUSHFQ:
+            return Mark::PushFlags;
+        case ZYDIS_MNEMONIC_POPFQ:
+            return Mark::PopFlags;
+        case ZYDIS_MNEMONIC_IRET:
+        case ZYDIS_MNEMONIC_IRETD:
+        case ZYDIS_MNEMONIC_IRETQ:
+            return Mark::InterruptReturn;
+        case ZYDIS_MNEMONIC_SYSENTER:
+            return Mark::FarEntry;
+        case ZYDIS_MNEMONIC_SYSRET:
+        case ZYDIS_MNEMONIC_SYSEXIT:
+            return Mark::FarReturn;
+        case ZYDIS_MNEMONIC_RET:
+            return is_far ? Mark::FarReturn : Mark::None;
+        case ZYDIS_MNEMONIC_ENQCMD:
+            return Mark::EnqueueCommand;
+        default:
+            if (decoded.mnemonic == ZYDIS_MNEMONIC_JMP && is_far) return Mark::FarEntry;
+            return (decoded.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0 ? Mark::Untracked : Mark::None;
+    }
+}
+
+/// The instructions that are newer than Zydis 4.0, or that it knows only in part.
+std::optional<Instruction> decode_unlisted(Bytes bytes) {
+    if (bytes[0] == 0xd6) return Instruction{.flow = Flow::Trap, .length = 1};  // UDB
+    const uint32_t start = load<uint32_t>(bytes.data(), ByteOrder::Big);
+    if ((start & 0xff1ffeff) == 0xc4077af6)  // RDMSR and WRMSRNS with an immediate
+        return Instruction{.length = 9, .clobbers = bits(0, 15) & ~bit(kRsp)};
+    const bool has_prefix = bytes[0] == 0xf3 || bytes[0] == 0xf2;
+    const uint32_t rest = has_prefix ? start << 8 : start;
+    const auto opcode = static_cast<uint16_t>(rest >> 16);
+    const auto operands = static_cast<uint8_t>(rest >> 8);
+    const uint8_t length = has_prefix ? 4 : 3;
+    if (operands < 0xc0) return std::nullopt;
+    if (opcode == 0x0f01 && operands == 0xca && has_prefix)  // ERETU and ERETS
+        return Instruction{.flow = Flow::Trap, .mark = Mark::FarReturn, .length = length};
+    const bool is_system = opcode == 0x0f01 || (opcode == 0x0f00 && bytes[0] == 0xf2);  // WRMSRNS, LKGS...
+    const bool is_padlock = (opcode & 0xfffe) == 0x0fa6 && (operands & 7) == 0;         // VIA's and Zhaoxin's
+    if (!is_system && !is_padlock) return std::nullopt;
+    return Instruction{.length = length, .clobbers = bits(0, 2) | bits(4, 5)};
+}
+
 /// Translates what Zydis says of one instruction.
 class Translator {
 public:
@@ -74,6 +128,7 @@ public:
 
     void run() {
         out_.length = decoded_.length;
+        out_.mark = kernel_mark_of(decoded_);
         out_.keeps_flags = (decoded_.attributes & ZYDIS_ATTRIB_CPUFLAG_ACCESS) == 0 ||
                            (decoded_.cpu_flags->modified | decoded_.cpu_flags->set_0 |
                             decoded_.cpu_flags->set_1 | decoded_.cpu_flags->undefined) == 0;
@@ -364,7 +419,8 @@ private:
         std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
         if (!ZYAN_SUCCESS(
                 ZydisDecoderDecodeFull(&zydis_, bytes.data(), bytes.size(), &decoded, operands.data()))) {
-            return learn_padlock(bytes);
+            const std::optional<Instruction> unlisted = decode_unlisted(bytes);
+            return unlisted ? &(latest_ = {*unlisted}) : nullptr;
         }
         Shape& shape = latest_ = {};
         shape.displacement = {decoded.raw.disp.offset, decoded.raw.disp.size};
@@ -392,16 +448,6 @@ private:
         }
         shapes_.push_back(shape);
         return fresh;
-    }
-
-    /// Zydis 4.0 knows only some of VIA's and Zhaoxin's string-like cryptographic instructions.
-    const Shape* learn_padlock(Bytes bytes) {
-        const size_t prefix = bytes[0] == 0xf3 || bytes[0] == 0xf2 ? 1 : 0;
-        if (bytes.size() < prefix + 3 || bytes[prefix] != 0x0f || (bytes[prefix + 1] & 0xfe) != 0xa6)
-            return nullptr;
-        if ((bytes[prefix + 2] & 0xc7) != 0xc0) return nullptr;
-        latest_ = {{.length = static_cast<uint8_t>(prefix + 3), .clobbers = bits(0, 2) | bits(4, 5)}};
-        return &latest_;
     }
 
     ZydisDecoder zydis_{};
