@@ -20,6 +20,7 @@ void CodeArguments::declare(Arguments arguments) {
 }
 
 CodeOptions CodeArguments::options() const {
+    use_a_heap_for_each_thread(options_.jobs);
     CodeOptions options = options_;
     for (const std::string& pattern : ignored_) options.silencer.add(pattern, "--ignore");
     for (const std::string& path : ignore_files_) options.silencer.add_file(path);

@@ -7,6 +7,7 @@
 
 #include "support/bytes.h"
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace symtype::cli {
 namespace {
@@ -31,6 +32,10 @@ void prepare_heap() {
 }
 
 }  // namespace
+
+void use_a_heap_for_each_thread(unsigned threads) {
+    mallopt(M_ARENA_MAX, static_cast<int>(std::min(threads, available_processors())));
+}
 
 int run_program(std::string_view name, int failure_status, const std::function<int()>& body) {
     prepare_heap();
