@@ -40,6 +40,14 @@ constexpr std::array kNoreturn = {"_Exit"sv,
                                   "verrx"sv};
 static_assert(std::ranges::is_sorted(kNoreturn));
 
+/// By a name's first byte, a bit for each length that such a name has in kNoreturn. It spares most searches.
+constexpr auto kNoreturnLengths = [] {
+    std::array<uint64_t, 256> lengths{};
+    for (const std::string_view name : kNoreturn)
+        lengths[static_cast<uint8_t>(name[0])] |= uint64_t{1} << name.size();
+    return lengths;
+}();
+
 constexpr std::string_view kHintSection = ".symtype.hints";
 /// The kind of a record that cancels the hints before it at its address: they have no instruction to
 /// describe.
@@ -64,7 +72,10 @@ int64_t Facts::pushed_arguments_at(uint64_t address) const {
 }
 
 bool Facts::never_returns(std::string_view function) const {
-    return std::ranges::binary_search(kNoreturn, function) ||
+    const bool may_be_listed =
+        !function.empty() &&
+        (kNoreturnLengths[static_cast<uint8_t>(function[0])] >> function.size() % 64 & 1) != 0;
+    return (may_be_listed && std::ranges::binary_search(kNoreturn, function)) ||
            std::ranges::find(noreturn, function) != noreturn.end() ||
            (function.starts_with("_ZSt") && function.find("__throw_") != std::string_view::npos);
 }

@@ -5,10 +5,10 @@
 namespace symtype::code {
 
 void FlowGraph::reset(const Program& program, const Routine& routine) {
-    for (const Node& node : nodes_) {
+    for (const Node& node : std::span(nodes_).first(size_)) {
         if (routine_.range.contains(node.address)) by_offset_[node.address - routine_.range.start] = kNone;
     }
-    nodes_.clear();
+    size_ = 0;
     leaders_.clear();
     if (!foreign_.empty()) foreign_ = {};
     overflowed_ = false;
@@ -62,18 +62,21 @@ uint64_t FlowGraph::skip_padding(uint64_t address, uint64_t limit) {
     return std::min(address, limit);
 }
 
-FlowGraph::Index FlowGraph::add_node(uint64_t address, Bytes bytes) {
-    const auto index = static_cast<Index>(nodes_.size());
-    Node& node = nodes_.emplace_back();
+inline FlowGraph::Index FlowGraph::add_node(uint64_t address, Bytes bytes) {
+    const Index index = size_++;
+    if (index == nodes_.size()) nodes_.emplace_back();
+    Node& node = nodes_[index];
     node.address = address;
+    node.next = node.target = node.landing_pad = node.block = kNone;
     if (routine_.range.contains(address)) {
         const uint64_t offset = address - routine_.range.start;
         if (offset >= by_offset_.size()) by_offset_.resize(offset * 2 + 1, kNone);
         by_offset_[offset] = index;
     } else {
         foreign_.emplace(address, index);
+        if (foreign_.size() > kMaxForeignNodes) overflowed_ = true;
     }
-    overflowed_ = overflowed_ || nodes_.size() > kMaxNodes || foreign_.size() > kMaxForeignNodes;
+    if (size_ > kMaxNodes) overflowed_ = true;
     if (overflowed_ || bytes.empty()) {
         node.instruction = {.flow = Flow::Invalid, .length = 1};
     } else {
@@ -149,7 +152,7 @@ FlowGraph::Index FlowGraph::add_root(uint64_t address) {
         pending_.pop_back();
         Index index = find(edge.address);
         if (index == kNone) {
-            index = static_cast<Index>(nodes_.size());
+            index = size_;
             decode_run(edge.address);
         }
         make_leader(index);

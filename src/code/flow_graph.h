@@ -40,7 +40,7 @@ public:
     /// Decodes all that can be reached from the address, and makes it the start of a block.
     Index add_root(uint64_t address);
 
-    [[nodiscard]] size_t size() const { return nodes_.size(); }
+    [[nodiscard]] size_t size() const { return size_; }
     [[nodiscard]] const Node& operator[](Index index) const { return nodes_[index]; }
     [[nodiscard]] Index find(uint64_t address) const;
     /// The first instruction of each block.
@@ -64,7 +64,8 @@ private:
     Routine routine_;
     std::array<std::unique_ptr<Decoder>, 2> decoders_;
     Decoder* decoder_ = nullptr;
-    std::vector<Node> nodes_;
+    std::vector<Node> nodes_;  ///< It only grows, so that no node is cleared just to be overwritten.
+    Index size_ = 0;
     std::vector<Index> leaders_;
     std::vector<Index> by_offset_;  ///< For the routine's own range; it grows on demand.
     boost::unordered_flat_map<uint64_t, Index> foreign_;

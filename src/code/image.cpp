@@ -146,6 +146,7 @@ const Image::Region* Image::region_at(uint64_t address) const {
 }
 
 Bytes Image::code_at(uint64_t address) const {
+    if (address >= first_external_) return {};
     const Region* region = region_at(address);
     if (region == nullptr || !region->is_code) return {};
     return region->contents.bytes().subspan(address - region->section->address);

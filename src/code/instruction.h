@@ -79,7 +79,6 @@ struct Instruction {
     uint8_t length = 0;
     uint8_t effect_count = 0;
     bool keeps_flags = false;
-    bool stores_or_signs = false;
     bool reads_target = false;  ///< `target` is the address of data that the instruction reads.
     uint64_t target = 0;        ///< Of a direct jump or call, or of an operand relative to the instruction.
     RegisterSet clobbers = 0;   ///< Unknown after the effects.
@@ -90,7 +89,6 @@ struct Instruction {
     void add(const Effect& effect) {
         effect_storage[effect_count++] = effect;
         if (effect.op != Op::Store) assigns |= bits(effect.reg, effect.reg + effect.count - 1U);
-        if (effect.op == Op::Store || effect.op == Op::Sign) stores_or_signs = true;
     }
     [[nodiscard]] std::span<const Effect> effects() const { return {effect_storage.data(), effect_count}; }
     [[nodiscard]] bool is_call() const { return flow == Flow::Call || flow == Flow::IndirectCall; }

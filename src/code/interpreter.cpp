@@ -56,13 +56,16 @@ Value Interpreter::intern(const Table& table) {
     return Value::of(Kind::Table, entry->second);
 }
 
-Value Interpreter::sum(const Effect& effect, const State& state) {
+inline Value Interpreter::sum(const Effect& effect, const State& state) {
+    if (effect.index != kNoRegister) return sum_with_index(effect, state);
+    const Value base = operand(state, effect.base);
+    if (!base.known() && effect.value >= kLowestAbsoluteAddress)
+        return Value::of(Kind::Indexed, effect.value);
+    return base.plus(effect.value);
+}
+
+Value Interpreter::sum_with_index(const Effect& effect, const State& state) {
     Value base = operand(state, effect.base);
-    if (effect.index == kNoRegister) {
-        if (!base.known() && effect.value >= kLowestAbsoluteAddress)
-            return Value::of(Kind::Indexed, effect.value);
-        return base.plus(effect.value);
-    }
     Value index = state.registers[effect.index];
     if (effect.shift == 0 && index.is(Kind::Constant)) std::swap(base, index);
     if (index.is(Kind::Constant) && (base.is(Kind::Stack) || base.is(Kind::Constant))) {
@@ -80,13 +83,20 @@ Value Interpreter::sum(const Effect& effect, const State& state) {
     return intern(relative);
 }
 
-Value Interpreter::load(const Effect& effect, const State& state) {
-    Value base = operand(state, effect.base);
-    Value index = operand(state, effect.index);
+inline Value Interpreter::load(const Effect& effect, const State& state) {
+    const Value base = operand(state, effect.base);
     if (base.is(Kind::Stack)) {
         return effect.width >= 8 && effect.index == kNoRegister ? state.load(base.plus(effect.value))
                                                                 : Value();
     }
+    const bool is_member =
+        !base.known() && effect.index == kNoRegister && effect.value < kLowestAbsoluteAddress;
+    return is_member ? Value() : load_entry(effect, state);
+}
+
+Value Interpreter::load_entry(const Effect& effect, const State& state) {
+    Value base = operand(state, effect.base);
+    Value index = operand(state, effect.index);
     if (effect.index != kNoRegister && effect.shift == 0 && index.is(Kind::Constant) &&
         (!base.is(Kind::Constant) || base.number() < index.number())) {
         std::swap(base, index);
@@ -145,10 +155,8 @@ void Interpreter::transfer_several(Effect effect, uint32_t anchor, State& state)
     }
 }
 
-void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State& state) {
+void Interpreter::apply_effects(const Instruction& instruction, uint32_t anchor, State& state) {
     const Register sp = architecture_->stack_pointer;
-    if (!instruction.keeps_flags) comparison_ = {};
-    if (instruction.effect_count == 0 && (instruction.clobbers | instruction.escapes) == 0) return;
     for (const Effect& effect : instruction.effects()) {
         if (effect.count != 1) [[unlikely]] {
             transfer_several(effect, anchor, state);
@@ -190,6 +198,7 @@ void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State
                 continue;
             case Op::Compare:
                 comparison_ = effect;
+                compared_ = (bit(effect.base) | bit(effect.index)) & ~bit(kNoRegister);
                 continue;
             case Op::Sign:
                 state.signing_key = static_cast<uint8_t>(effect.value);
@@ -203,13 +212,14 @@ void Interpreter::execute(const Instruction& instruction, uint32_t anchor, State
         }
         state.registers[effect.reg] = result;
     }
+}
+
+void Interpreter::lose_track(const Instruction& instruction, uint32_t anchor, State& state) {
+    const Register sp = architecture_->stack_pointer;
     for_each_register(instruction.escapes, [&](Register reg) { note_escape(state.registers[reg], state); });
     for_each_register(instruction.clobbers, [&](Register reg) {
         state.registers[reg] = reg == sp ? new_place(anchor, state) : Value();
     });
-    if (((instruction.clobbers | instruction.assigns) & ~bit(kNoRegister) &
-         (bit(comparison_.base) | bit(comparison_.index))) != 0)
-        comparison_ = {};
 }
 
 void Interpreter::return_from_call(RegisterSet clobbered, State& state) const {

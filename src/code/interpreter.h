@@ -26,14 +26,22 @@ public:
     /// Begins a new routine: the tables of the last one are forgotten.
     void reset(const Architecture& architecture);
     /// Begins a basic block, where the flags are unknown.
-    void start_block() { comparison_ = {}; }
+    void start_block() { forget_comparison(); }
 
     /// Applies all but what a callee does. `anchor` is for a new place on the stack, if one is needed.
-    void execute(const Instruction& instruction, uint32_t anchor, State& state);
+    void execute(const Instruction& instruction, uint32_t anchor, State& state) {
+        if (!instruction.keeps_flags) forget_comparison();
+        if (instruction.effect_count != 0) apply_effects(instruction, anchor, state);
+        if (((instruction.clobbers | instruction.assigns) & compared_) != 0) forget_comparison();
+        if ((instruction.escapes | (instruction.clobbers & bit(architecture_->stack_pointer))) != 0)
+            [[unlikely]]
+            return lose_track(instruction, anchor, state);
+        for_each_register(instruction.clobbers, [&](Register reg) { state.registers[reg] = {}; });
+    }
     /// Applies what a callee does, which may change the registers `clobbered`.
     void return_from_call(RegisterSet clobbered, State& state) const;
     [[nodiscard]] bool learns_from(Condition condition) const {
-        if (condition == Condition::Other || comparison_.op != Op::Compare) return false;
+        if (condition == Condition::Other || compared_ == 0) return false;
         if (comparison_.index == kNoRegister) return condition >= Condition::Above;
         return comparison_.base == architecture_->stack_pointer ||
                comparison_.index == architecture_->stack_pointer;
@@ -52,9 +60,14 @@ private:
         }
     };
 
+    void forget_comparison() { compared_ = 0; }
+    void apply_effects(const Instruction& instruction, uint32_t anchor, State& state);
+    void lose_track(const Instruction& instruction, uint32_t anchor, State& state);
     Value new_place(uint32_t anchor, State& state);
     Value intern(const Table& table);
+    Value sum_with_index(const Effect& effect, const State& state);
     Value sum(const Effect& effect, const State& state);
+    Value load_entry(const Effect& effect, const State& state);
     Value load(const Effect& effect, const State& state);
     Value extend(const Effect& effect, Value value);
     void store(const Effect& effect, uint32_t anchor, State& state);
@@ -62,6 +75,7 @@ private:
 
     const Architecture* architecture_ = nullptr;
     Effect comparison_;
+    RegisterSet compared_ = 0;  ///< Its registers, or none if the flags no longer come from it.
     std::vector<Table> tables_;
     boost::unordered_flat_map<Table, uint32_t, TableHash> table_ids_;
 };

@@ -16,6 +16,7 @@ State& State::operator=(const State& other) {
     mode = other.mode;
     signing_key = other.signing_key;
     slot_count_ = other.slot_count_;
+    losses_ = other.losses_;
     std::ranges::copy(other.slots(), slots_.begin());
     return *this;
 }
@@ -50,7 +51,9 @@ void State::store(Value address, unsigned width, Value content) {
     const auto least = std::min_element(slots_.rbegin(), slots_.rend(), [&](const Slot& a, const Slot& b) {
         return worth(a.content) < worth(b.content);
     });
-    if (worth(least->content) <= worth(content)) *least = {address, content};
+    if (worth(least->content) > worth(content)) return;
+    note_loss(*least);
+    *least = {address, content};
 }
 
 void State::forget_anchor(uint32_t anchor) {

@@ -47,12 +47,17 @@ public:
     /// `address` must be on the stack.
     void store(Value address, unsigned width, Value content);
     void forget_slots_if(auto doomed) {
-        uint8_t kept = 0;
-        for (const Slot& slot : slots()) {
-            if (!doomed(slot)) slots_[kept++] = slot;
-        }
-        slot_count_ = kept;
+        size_t kept = 0;
+        while (kept < slot_count_ && !doomed(slots_[kept])) ++kept;
+        if (kept == slot_count_) return;
+        note_loss(slots_[kept]);
+        for (const Slot& slot : slots().subspan(kept + 1))
+            doomed(slot) ? note_loss(slot) : void(slots_[kept++] = slot);
+        slot_count_ = static_cast<uint8_t>(kept);
     }
+    /// Changes whenever a slot with a caller's register or a pointer into the stack is overwritten or
+    /// forgotten.
+    [[nodiscard]] uint32_t losses() const { return losses_; }
     /// Forgets all that refers to an anchor, which is about to stand for another place.
     void forget_anchor(uint32_t anchor);
 
@@ -76,7 +81,12 @@ public:
 private:
     static constexpr size_t kMaxSlots = 40;
 
+    void note_loss(const Slot& slot) {
+        if (slot.content.is(Value::Kind::Caller) || slot.content.is(Value::Kind::Stack)) ++losses_;
+    }
+
     uint8_t slot_count_ = 0;
+    uint32_t losses_ = 0;
     std::array<Slot, kMaxSlots> slots_;
 };
 

@@ -9,11 +9,6 @@ constexpr unsigned kMaxPasses = 64;
 constexpr size_t kMaxLateEdges = 24;
 constexpr uint64_t kMaxStepsPerInstruction = 512;
 
-// Each instruction has anchors of its own: for what it computes, for a join before it, and two for a hint.
-uint32_t result_anchor(FlowGraph::Index index) { return 4 * index + 1; }
-uint32_t join_anchor(FlowGraph::Index index) { return 4 * index + 2; }
-uint32_t hint_anchor(FlowGraph::Index index) { return 4 * index + 3; }
-
 /// Leaves a mark, for conclude() to find the first place where it happens.
 void watch_cfa(const State& state, const Architecture& architecture, WalkResult& result) {
     if (!result.problems.empty() && result.problems.back().kind == Problem::Kind::LostCfa) return;
@@ -118,45 +113,40 @@ Walker::Index Walker::add_root(uint64_t address) {
 }
 
 RegisterSet Walker::clobbered_by(const Instruction& call) const {
-    const uint32_t callee =
-        call.flow == Flow::Call ? program_->routines.index_at(call.target) : Routines::kNone;
+    if (call.flow != Flow::Call || program_->summaries.empty()) return architecture_->scratch();
+    const uint32_t callee = program_->routines.index_at(call.target);
     if (callee >= program_->summaries.size()) return architecture_->scratch();
     return program_->summaries[callee].clobbers | bit(architecture_->return_address);
-}
-
-void Walker::step(Index index, State& state) {
-    const Instruction& instruction = graph_[index].instruction;
-    interpreter_.execute(instruction, result_anchor(index), state);
-    if (instruction.is_call()) interpreter_.return_from_call(clobbered_by(instruction), state);
 }
 
 void Walker::run_block(Index block) {
     State& state = scratch_ = states_[block];
     origin_ = blocks_[block].origin;
     interpreter_.start_block();
-    watch_cfa(state, *architecture_, result_);
+    const Value& top = state.registers[architecture_->stack_pointer];
+    if (!top.is_at(Value::kCfa)) watch_cfa(state, *architecture_, result_);
     Index last_real = kNone;
     Onward onward = Onward::Surely;
     for (Index index = graph_.leaders()[block];;) {
         ++steps_;
-        visited_[index] = true;
         blocks_[block].last = index;
         const Instruction& instruction = graph_[index].instruction;
+        result_.written |= instruction.clobbers | instruction.assigns;
+        if ((instruction.target != 0 || instruction.is_call()) && !visited_[index]) note_target(instruction);
+        visited_[index] = true;
         step(index, state);
-        const bool may_lose_cfa =
-            instruction.effect_count != 0 || instruction.clobbers != 0 || instruction.is_call();
-        if (may_lose_cfa && !state.registers[architecture_->stack_pointer].is_at(Value::kCfa))
+        if (!top.is_at(Value::kCfa) &&
+            (instruction.effect_count != 0 || instruction.clobbers != 0 || instruction.is_call()))
             watch_cfa(state, *architecture_, result_);
         if (instruction.mark != Mark::Padding ||
             (instruction.flow != Flow::Next && onward == Onward::Surely)) {
             last_real = index;
             onward = Onward::Surely;
         }
-        if (instruction.effect_count != 0 && instruction.effect_storage[0].op == Op::Add) {
-            const Value result = state.registers[instruction.effect_storage[0].reg];
-            if (result.is(Value::Kind::Constant))
-                note_address(instruction, static_cast<uint64_t>(result.number()));
-        }
+        const Effect& first = instruction.effect_storage[0];
+        if (const Value made = state.registers[first.reg];
+            made.is(Value::Kind::Constant) && first.op == Op::Add && instruction.effect_count != 0)
+            note_address(instruction, static_cast<uint64_t>(made.number()));
         if (instruction.flow != Flow::Next) onward = go_on(index, state);
         if (onward == Onward::Never) return;
 
@@ -250,6 +240,7 @@ bool Walker::apply_hints(Index index, State& state) {
 }
 
 void Walker::follow(Index index, const State& state) {
+    if (program_->facts.hints.empty()) return join(index, state);
     const uint64_t address = graph_[index].address;
     for (const Hint& hint : program_->facts.hints_in({address, address + 1})) {
         // After these, an author describes a new frame on purpose.

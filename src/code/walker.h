@@ -73,6 +73,12 @@ private:
     using Index = FlowGraph::Index;
     static constexpr Index kNone = FlowGraph::kNone;
 
+    // Each instruction has anchors of its own: for what it computes, for a join before it, and two for a
+    // hint.
+    static uint32_t result_anchor(Index index) { return 4 * index + 1; }
+    static uint32_t join_anchor(Index index) { return 4 * index + 2; }
+    static uint32_t hint_anchor(Index index) { return 4 * index + 3; }
+
     struct Block {
         bool reached = false;
         bool queued = false;
@@ -100,7 +106,11 @@ private:
     void run_block(Index block);
     enum class Onward : uint8_t { Never, Perhaps, Surely };
     Onward go_on(Index index, State& state);
-    void step(Index index, State& state);
+    [[gnu::always_inline]] void step(Index index, State& state) {
+        const Instruction& instruction = graph_[index].instruction;
+        interpreter_.execute(instruction, result_anchor(index), state);
+        if (instruction.is_call()) interpreter_.return_from_call(clobbered_by(instruction), state);
+    }
     Index add_root(uint64_t address);
     /// For an edge that is certain, so that the hints at its end have to agree with it.
     void follow(Index index, const State& state);
@@ -124,7 +134,7 @@ private:
     [[nodiscard]] bool has_frame(const State& state) const;
     bool guess_jump_targets();
     void gather();
-    void note_instruction(const Node& node);
+    void note_target(const Instruction& instruction);
     void note_address(const Instruction& instruction, uint64_t address);
     [[nodiscard]] std::vector<Range> unreached();
     void conclude();

@@ -210,10 +210,7 @@ void Walker::note_address(const Instruction& instruction, uint64_t address) {
     }
 }
 
-void Walker::note_instruction(const Node& node) {
-    const Instruction& instruction = node.instruction;
-    result_.written |= instruction.clobbers | instruction.assigns;
-    if (instruction.flow == Flow::Next && instruction.target == 0) return;
+void Walker::note_target(const Instruction& instruction) {
     if (instruction.flow == Flow::Jump || instruction.flow == Flow::Branch) return;
     const bool in_code = instruction.target != 0 && !program_->image.code_at(instruction.target).empty();
     if (instruction.flow == Flow::Call && in_code) return result_.callees.push_back(instruction.target);
@@ -232,8 +229,6 @@ void Walker::gather() {
     for (const Index block : reached_blocks_) {
         const Index first = graph_.leaders()[block];
         const Index last = blocks_[block].last;
-        for (Index index = first; index != last; index = graph_[index].next) note_instruction(graph_[index]);
-        note_instruction(graph_[last]);
         std::vector<Range>& reached = result_.reached;
         if (reached.empty() || reached.back().end < graph_[first].address)
             reached.push_back({graph_[first].address, 0});

@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "code/decoder.h"
+#include "code/prefix_trie.h"
 
 namespace symtype::code {
 namespace {
@@ -30,7 +31,8 @@ struct Shape {
     Instruction instruction;
     std::array<Source, 3> sources{};
     Source target = Source::None;
-    uint8_t varying_effects = 0;  ///< The later ones have no source.
+    uint8_t varying_effects = 0;     ///< The later ones have no source.
+    bool zero_does_nothing = false;  ///< "lock or $0, (%rsp)" is a fence or a stack probe, and no store.
     Field displacement;
     Field immediate;
 };
@@ -357,11 +359,16 @@ private:
         for (const ZydisDecodedOperand& operand : operands_) {
             if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0) continue;
             if (register_of(operand) != kNoRegister) out_.clobbers |= bit(register_of(operand));
-            // "lock or $0, (%rsp)" is a fence or a stack probe, and a masked store may write nothing.
-            const bool overwrites = operand.actions == ZYDIS_OPERAND_ACTION_WRITE;
-            if (overwrites && is_plain_memory(operand) && out_.effect_count == 0) {
-                access(Op::Store, kNoRegister, operand, width_of(operand));
-            }
+            if (!is_plain_memory(operand) || out_.effect_count != 0) continue;
+            // A masked store may write nothing. "not (%rsp)", twice, is how gas guards a return against
+            // injection.
+            const bool modifies =
+                operand.actions == ZYDIS_OPERAND_ACTION_READWRITE && decoded_.mnemonic != ZYDIS_MNEMONIC_NOT;
+            if (!modifies && operand.actions != ZYDIS_OPERAND_ACTION_WRITE) continue;
+            access(Op::Store, kNoRegister, operand, width_of(operand));
+            shape_.zero_does_nothing = modifies && is_immediate(second_) &&
+                                       decoded_.mnemonic != ZYDIS_MNEMONIC_AND &&
+                                       decoded_.meta.category != ZYDIS_CATEGORY_BITBYTE;
         }
     }
 
@@ -375,11 +382,14 @@ private:
 
 class X86Decoder final : public Decoder {
 public:
-    X86Decoder() { ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
+    X86Decoder() {
+        ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+        forget_all();
+    }
 
     void decode(Bytes bytes, uint64_t address, Instruction& out) override {
-        const Shape* shape = find(load<uint64_t>(bytes.data(), ByteOrder::Little));
-        if (shape == nullptr) shape = learn(bytes);
+        const uint16_t known = index_.find(bytes.data());
+        const Shape* shape = known != 0 ? &shapes_[known] : learn(bytes);
         if (shape == nullptr || shape->instruction.length > bytes.size()) {
             out = {.flow = Flow::Invalid, .length = 1};
             return;
@@ -390,6 +400,7 @@ public:
         const uint64_t next = address + out.length;
         const std::array<uint64_t, 6> numbers = {0,         displacement, next + displacement,
                                                  immediate, -immediate,   next + immediate};
+        if (shape->zero_does_nothing && immediate == 0) out.effect_count = 0;
         out.target = numbers[static_cast<size_t>(shape->target)];
         for (size_t i = 0; i < shape->varying_effects; ++i) {
             int64_t& value = out.effect_storage[i].value;
@@ -399,21 +410,6 @@ public:
     }
 
 private:
-    static constexpr unsigned kLongestKey = 7;
-    static constexpr size_t kMaxShapes = 1 << 16;
-
-    static uint64_t key(uint64_t word, unsigned length) { return word << (64 - 8 * length) | length; }
-
-    [[nodiscard]] const Shape* find(uint64_t word) const {
-        // No shape is the start of another, so the first that matches is the one.
-
-        for (unsigned lengths = key_lengths_[word & 0xffff]; lengths != 0; lengths &= lengths - 1) {
-            const auto found = known_.find(key(word, static_cast<unsigned>(std::countr_zero(lengths))));
-            if (found != known_.end()) return &shapes_[found->second];
-        }
-        return nullptr;
-    }
-
     [[gnu::noinline]] const Shape* learn(Bytes bytes) {
         ZydisDecodedInstruction decoded;
         std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
@@ -429,17 +425,22 @@ private:
         unsigned length = decoded.length;
         if (shape.immediate.bits != 0) length = shape.immediate.offset;
         if (shape.displacement.bits != 0) length = shape.displacement.offset;
-        if (length > kLongestKey || known_.size() == kMaxShapes) return &shape;
-        const uint64_t word = load<uint64_t>(bytes.data(), ByteOrder::Little);
-        known_.emplace(key(word, length), keep(shape));
-        key_lengths_[word & 0xffff] |= static_cast<uint8_t>(1U << length);
+        const Bytes key = bytes.first(length);
+        if (shapes_.size() > PrefixTrie::kMaxValue || !index_.has_room_for(key)) forget_all();
+        index_.add(key, keep(shape));
         return &shape;
     }
 
+    void forget_all() {
+        index_.clear();
+        plain_shapes_.clear();
+        shapes_.resize(1);
+    }
+
     /// Most shapes differ only in their vector registers. Sharing what they mean keeps it in the cache.
-    uint32_t keep(const Shape& shape) {
+    uint16_t keep(const Shape& shape) {
         const Instruction& plain = shape.instruction;
-        const auto fresh = static_cast<uint32_t>(shapes_.size());
+        const auto fresh = static_cast<uint16_t>(shapes_.size());
         if (plain.flow == Flow::Next && plain.mark == Mark::None && plain.effect_count == 0 &&
             shape.target == Source::None) {
             const auto [entry, is_new] = plain_shapes_.emplace(
@@ -452,11 +453,9 @@ private:
 
     ZydisDecoder zydis_{};
     Shape latest_;
-    std::vector<Shape> shapes_;
-    boost::unordered_flat_map<uint64_t, uint32_t> plain_shapes_;
-    boost::unordered_flat_map<uint64_t, uint32_t> known_;
-    /// By an instruction's first two bytes, a bit for each length that a known shape has.
-    std::array<uint8_t, 1 << 16> key_lengths_{};
+    std::vector<Shape> shapes_;  ///< The first is unused.
+    boost::unordered_flat_map<uint64_t, uint16_t> plain_shapes_;
+    PrefixTrie index_;
 };
 
 }  // namespace

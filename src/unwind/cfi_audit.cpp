@@ -54,6 +54,16 @@ std::optional<Value> evaluate_expression(Cursor cursor, const State& state,
     return stack[top];
 }
 
+/// Those that point into the stack, or hold a value of the caller.
+code::RegisterSet frame_registers(const State& state, const code::Architecture& architecture) {
+    code::RegisterSet found = 0;
+    code::for_each_register(architecture.registers, [&](Register reg) {
+        const Value value = state.registers[reg];
+        if (value.is(Value::Kind::Stack) || value.is(Value::Kind::Caller)) found |= code::bit(reg);
+    });
+    return found;
+}
+
 std::string to_text(const CfiRule& rule, Register reg, const code::Architecture& architecture) {
     switch (rule.kind) {
         case Kind::Same:
@@ -162,15 +172,17 @@ code::RegisterSet CfiAuditor::confirm_plain_row(const CfiRow& row, const State& 
         return 0;
     }
     code::RegisterSet watched = code::bit(row.cfa.base) | code::bit(architecture_.stack_pointer);
-    for (code::RegisterSet set = architecture_.preserved(); set != 0; set &= set - 1) {
-        const auto reg = static_cast<Register>(std::countr_zero(set));
+    code::RegisterSet open = architecture_.preserved();
+    for (const code::Slot& slot : state.slots()) {
+        if (!slot.content.is(Value::Kind::Caller) || !slot.address.is_at(Value::kCfa)) continue;
+        const auto reg = static_cast<Register>(slot.content.number());
         const CfiRule& rule = row.registers[reg];
-        if (rule.kind == Kind::Same && state.registers[reg] == Value::caller(reg)) {
-            watched |= code::bit(reg);
-        } else if (rule.kind != Kind::AtCfa ||
-                   state.load(Value::stack(Value::kCfa, rule.offset)) != Value::caller(reg)) {
-            return 0;
-        }
+        if (rule.kind == Kind::AtCfa && rule.offset == slot.address.offset()) open &= ~code::bit(reg);
+    }
+    watched |= open;
+    for (; open != 0; open &= open - 1) {
+        const auto reg = static_cast<Register>(std::countr_zero(open));
+        if (row.registers[reg].kind != Kind::Same || state.registers[reg] != Value::caller(reg)) return 0;
     }
     return watched;
 }
@@ -195,9 +207,15 @@ void CfiAuditor::judge(const code::Walker::Node& node, const State& state) {
     ++audit_.compared;
     const bool is_outermost = state.mode == State::Mode::Outermost;
     row_end_ = std::min(rows_->next_address(), fde_->range.end);
+    losses_ = state.losses();
+    signing_key_ = state.signing_key;
     if (!is_outermost && (watched_ = confirm_plain_row(row, state)) != 0) return;
     const Register wrong = is_outermost ? architecture_.return_address : find_wrong_rule(row, state);
-    if (wrong == kNoRegister) return;
+    if (wrong == kNoRegister) {
+        // A row that recovers the CFA rests only on what is known. Any other may yet turn out wrong.
+        if (evaluate(row.cfa, state) == kCfa) watched_ = frame_registers(state, architecture_);
+        return;
+    }
     if (audit_.mismatches.empty() || audit_.mismatches.back().fde != fde_) {
         audit_.mismatches.push_back({fde_, node.address,
                                      is_outermost

@@ -36,16 +36,22 @@ public:
         // Most instructions change neither the row nor anything that it speaks of.
         const code::Instruction& instruction = node.instruction;
         if (watched_ == 0 || node.address >= row_end_ || node.block != code::FlowGraph::kNone ||
-            instruction.is_call()) {
+            state.losses() != losses_ || state.signing_key != signing_key_ ||
+            (instruction.is_call() && (known_registers(state, watched_) != watched_))) {
             judge(node, state);
         } else if (instruction.mark != code::Mark::Padding) {
             ++audit_.compared;
         }
-        if (instruction.stores_or_signs || ((instruction.clobbers | instruction.assigns) & watched_) != 0)
-            watched_ = 0;
+        if (((instruction.clobbers | instruction.assigns) & watched_) != 0) watched_ = 0;
     }
 
 private:
+    static code::RegisterSet known_registers(const code::State& state, code::RegisterSet among) {
+        code::RegisterSet known = 0;
+        code::for_each_register(
+            among, [&](code::Register reg) { known |= state.registers[reg].known() ? code::bit(reg) : 0; });
+        return known;
+    }
     /// kNoRegister if all is well; the stack pointer for the CFA; kTemporary for the signing state.
     [[nodiscard]] code::Register find_wrong_rule(const CfiRow& row, const code::State& state) const;
     /// A quick test for the usual kind of row. Returns the registers that the answer depends on, or none if
@@ -62,8 +68,11 @@ private:
     CfiAudit& audit_;
     const Fde* fde_ = nullptr;
     std::optional<CfiRows> rows_;
-    /// If not empty, the row is right up to `row_end_` unless one of these or memory is written.
+    /// If not empty, the row is right up to `row_end_` unless one of these is written, or the state differs
+    /// in the two members that follow.
     code::RegisterSet watched_ = 0;
+    uint32_t losses_ = 0;
+    uint8_t signing_key_ = 0;
     uint64_t row_end_ = 0;
 };
 
