@@ -76,10 +76,9 @@ std::optional<BtfOutput> encode_btf(BtfRequest request) {
     BtfOutput output;
     output.word_size = loader.word_size();
     output.order = whole.graph.built_for.order;
-    if (whole.graph.names.find(btf::kUnrepresentable)) {
-        output.losses.push_back(
-            fmt::format("some types are unknown to the CTF; they are written as the empty type {}",
-                        btf::kUnrepresentable));
+    if (whole.graph.names.find(kUnrepresentable)) {
+        output.losses.push_back(fmt::format(
+            "some types are unknown to the CTF; they are written as the empty type {}", kUnrepresentable));
     }
     if (request.loading.base) {
         encode_split(loader, request, std::move(whole), output);

@@ -12,9 +12,6 @@ struct Features {
     bool type_tags = true;
 };
 
-/// The name of the typedef that stands for a type which the input could not represent.
-inline constexpr std::string_view kUnrepresentable = "__unrepresentable__";
-
 /// Rewrites what BTF has no kind for into something of the same size and layout. This comes before
 /// deduplication, so that types which BTF cannot tell apart are merged. docs/btf.md lists the rewrites.
 void simplify(Unit& unit, Features features);

@@ -74,6 +74,9 @@ enum class Linkage : uint8_t { Static, Global, Extern };
 
 inline constexpr uint32_t kWholeDeclaration = UINT32_MAX;
 
+/// The name of the typedef that stands, in BTF, for a type which the input could not represent.
+inline constexpr std::string_view kUnrepresentable = "__unrepresentable__";
+
 /// The bits that hold an integer's value. A width of zero means all of them.
 struct IntegerBits {
     uint16_t width = 0;

@@ -16,16 +16,6 @@ std::vector<std::string_view> split_words(std::string_view text) {
     return words;
 }
 
-/// The same for all ways to write one integer type: gcc says "long unsigned int", and clang "unsigned long".
-std::vector<std::string_view> integer_spelling(std::string_view name) {
-    std::vector<std::string_view> words = split_words(name);
-    std::erase(words, "int");
-    if (std::ranges::count(words, "char") == 0) std::erase(words, "signed");
-    std::ranges::replace(words, "bool", "_Bool");
-    std::ranges::sort(words);
-    return words;
-}
-
 char folded(char letter) {
     return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
@@ -52,6 +42,15 @@ size_t edit_distance(std::string_view from, std::string_view to, size_t give_up_
 }
 
 }  // namespace
+
+std::vector<std::string_view> integer_spelling(std::string_view name) {
+    std::vector<std::string_view> words = split_words(name);
+    std::erase(words, "int");
+    if (std::ranges::count(words, "char") == 0) std::erase(words, "signed");
+    std::ranges::replace(words, "bool", "_Bool");
+    std::ranges::sort(words);
+    return words;
+}
 
 TypeName::TypeName(std::string_view text) {
     for (size_t last = 0;

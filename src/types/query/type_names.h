@@ -21,6 +21,9 @@ struct TypeName {
     unsigned stars = 0;
 };
 
+/// The same for all ways to write one integer type: gcc says "long unsigned int", and clang "unsigned long".
+std::vector<std::string_view> integer_spelling(std::string_view name);
+
 /// Every type of that name, mere declarations included. Stars are ignored.
 std::vector<TypeId> find_types(const TypeGraph& graph, const TypeName& wanted);
 
