@@ -10,6 +10,7 @@ std::unique_ptr<Command> make_type_command();
 std::unique_ptr<Command> make_layout_command();
 std::unique_ptr<Command> make_find_command();
 std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_unwind_command();
 

@@ -96,8 +96,7 @@ Query::FoundTypes Query::find_type(TypedFile& file, const std::string& text) {
     return {};
 }
 
-void Query::report_missing(const TypedFile& file, const std::string& text,
-                           std::span<const std::string> near) {
+void report_missing(const TypedFile& file, const std::string& text, std::span<const std::string> near) {
     const std::string hint = near.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(near, ", "));
     static_cast<void>(std::fputs(
         (printable(fmt::format("symtype: {}: {}{}", file.name(), text, hint)) + '\n').c_str(), stderr));

@@ -29,6 +29,9 @@ std::optional<uint64_t> parse_number(std::string_view text);
 /// "1 hole", "2 holes".
 std::string count_of(uint64_t count, std::string_view noun);
 
+/// Writes "FILE: TEXT" to standard error, with the names that may have been meant.
+void report_missing(const TypedFile& file, const std::string& text, std::span<const std::string> near = {});
+
 class Query : public Command {
 public:
     int run() final;
@@ -51,9 +54,6 @@ protected:
     /// From the first source that defines the type, or else the first that declares it.
     /// If there is none, it says so and the result has no source.
     static FoundTypes find_type(TypedFile& file, const std::string& text);
-    /// Writes "FILE: TEXT" to standard error, with the names that may have been meant.
-    static void report_missing(const TypedFile& file, const std::string& text,
-                               std::span<const std::string> near = {});
 
 private:
     std::string path_;

@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
                      make_layout_command},
         CommandEntry{"find", "List what contains, points to, takes or returns a type", make_find_command},
         CommandEntry{"verify", "Check BTF by the kernel's rules, and against its base", make_verify_command},
+        CommandEntry{"diff", "Show what changed between two kernels or libraries, by root cause",
+                     make_diff_command},
         CommandEntry{"check", "Find faults in the symbols, stack use and CFI of code", make_check_command},
         CommandEntry{"unwind", "Compute unwind tables, and print or write them", make_unwind_command},
     };

@@ -110,15 +110,20 @@ std::string release_of_kernel(const Blob& image) {
     return {};
 }
 
-std::string release_of_module(const object::ElfFile& module) {
-    constexpr std::string_view kKey = "vermagic=";
+std::string module_info(const object::ElfFile& module, std::string_view key) {
+    const std::string prefix = std::string(key) + '=';
     const object::Section* section = module.find_section(".modinfo");
     const Blob info = section != nullptr ? module.contents(*section) : Blob();
     const std::string_view text = as_text(info.bytes());
-    for (size_t at = 0; (at = text.find(kKey, at)) != std::string_view::npos; ++at) {
-        if (at == 0 || text[at - 1] == '\0') return first_word(text.substr(at + kKey.size()));
+    for (size_t at = 0; (at = text.find(prefix, at)) != std::string_view::npos; ++at) {
+        const std::string_view rest = text.substr(at + prefix.size());
+        if (at == 0 || text[at - 1] == '\0') return std::string(rest.substr(0, rest.find('\0')));
     }
     return {};
+}
+
+std::string release_of_module(const object::ElfFile& module) {
+    return first_word(module_info(module, "vermagic"));
 }
 
 }  // namespace symtype::kernel

@@ -17,6 +17,8 @@ Blob btf_of_flat_image(const Blob& image);
 
 /// As `uname -r` gives it, from the banner of a vmlinux or a flat image. Empty if there is none.
 std::string release_of_kernel(const Blob& image);
+/// A field of .modinfo, such as "license". Empty if there is none.
+std::string module_info(const object::ElfFile& module, std::string_view key);
 /// The release that a module was built for, from its vermagic. Empty if it has none.
 std::string release_of_module(const object::ElfFile& module);
 

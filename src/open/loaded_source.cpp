@@ -59,7 +59,8 @@ public:
         for (const SymbolInfo& symbol : symbols) {
             if (!symbol.typed()) addresses.push_back(symbol.placement->address);
         }
-        if (!addresses.empty() && addresses.size() <= kMostSearches && !files_.debug->relocatable())
+        if (!addresses.empty() && addresses.size() <= kMostSearches && !files_.debug->relocatable() &&
+            !options_.whole_graph)
             bind(symbols, addresses);
         if (!std::ranges::all_of(symbols, &SymbolInfo::typed)) bind(symbols, {});
     }

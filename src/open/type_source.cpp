@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "support/hash.h"
+#include "symbols/symbol_names.h"
 #include "types/print/graph_dump.h"
 #include "types/query/type_names.h"
 
@@ -57,10 +58,17 @@ void TypeSource::assign_types(std::span<SymbolInfo> symbols) {
         const auto candidates = by_name.find(without_version(symbol.name));
         if (symbol.typed() || candidates == by_name.end()) continue;
         const bool is_unique = candidates->second.size() == 1 && !symbol.placement->has_namesake;
+        const auto is_global = [&](TypeId id) {
+            return types->type(id).detail == static_cast<uint32_t>(Linkage::Global);
+        };
+        // Among statics of its name, a global is still known by its linkage.
+        const bool is_the_global = !is_unique && symbol.placement->binding != "local" &&
+                                   !is_old_version(symbol.name) &&
+                                   std::ranges::count_if(candidates->second, is_global) == 1;
         for (const TypeId id : candidates->second) {
             const Type declaration = types->type(id);
             if (declaration.kind != symbol.kind) continue;
-            if (!is_unique) {
+            if (!is_unique && !(is_the_global && is_global(id))) {
                 const VariablePlaces::Place* place = places.find(id);
                 if (place == nullptr || place->section != symbol.section ||
                     place->offset != symbol.placement->section_offset)

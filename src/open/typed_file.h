@@ -13,6 +13,8 @@ struct OpenOptions {
     bool keep_distilled = false;
     /// Pass over the compact format.
     bool dwarf_only = false;
+    /// Read all the DWARF even for a few symbols, so that they share one graph in which forwards are bound.
+    bool whole_graph = false;
     unsigned jobs = 1;
 };
 
@@ -25,6 +27,10 @@ public:
     TypedFile(const std::string& path, OpenOptions options);
 
     [[nodiscard]] const std::string& name() const { return image_.origin().file; }
+    /// Unpacked.
+    [[nodiscard]] const Blob& image() const { return image_; }
+    /// Null if it is not an ELF file.
+    [[nodiscard]] const object::ElfFile* elf() const { return files_.program.get(); }
 
     /// The cheapest source.
     TypeSource& primary() { return compact_ ? *compact_ : *dwarf(); }
@@ -40,13 +46,13 @@ public:
     std::vector<std::string> symbols_like(std::string_view name);
     /// Without one, a name that the types do not declare may still exist.
     bool has_symbol_table() { return symbol_file() != nullptr; }
+    /// The file with the fullest symbol table; null if there is none.
+    const object::ElfFile* symbol_file();
 
 private:
     void open_compact();
     /// Null if there is none.
     TypeSource* dwarf();
-    /// The file with the fullest symbol table; null if there is none.
-    const object::ElfFile* symbol_file();
     void assign_types(std::span<SymbolInfo> symbols);
 
     OpenOptions options_;

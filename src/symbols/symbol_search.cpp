@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "object/symbol_table.h"
+#include "object/symbol_versions.h"
 #include "support/hash.h"
 
 namespace symtype {
@@ -28,6 +29,9 @@ SymbolInfo describe(const object::ElfFile& file, const Symbol& symbol, uint32_t 
     placement.index = index;
     placement.address = symbol.value;
     placement.binding = binding_name(symbol.binding);
+    placement.is_thread_local = symbol.type == STT_TLS;
+    const int visibility = ELF64_ST_VISIBILITY(symbol.other);
+    placement.is_hidden = visibility == STV_HIDDEN || visibility == STV_INTERNAL;
     bool is_code = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
     if (symbol.in_section()) {
         const object::Section& section = file.section(symbol.section);
@@ -49,6 +53,14 @@ void mark_namesakes(std::span<SymbolInfo> symbols) {
     }
     for (SymbolInfo& symbol : symbols)
         symbol.placement->has_namesake = first_of_name[without_version(symbol.name)]->placement->has_namesake;
+}
+
+/// Linkers differ in which of these they export.
+bool is_linkers_own(const Symbol& symbol) {
+    static constexpr auto kNames = std::to_array<std::string_view>(
+        {"_init", "_fini", "_etext", "__etext", "etext", "_edata", "edata", "_end", "end", "__bss_start"});
+    const bool names_version = symbol.section == Symbol::kAbsolute && symbol.value == 0 && symbol.size == 0;
+    return names_version || (symbol.size == 0 && std::ranges::find(kNames, symbol.name) != kNames.end());
 }
 
 /// A local symbol follows the STT_FILE symbol of its unit.
@@ -105,6 +117,25 @@ std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file) {
         if (!is_wanted(symbol) || symbol.type == STT_NOTYPE || symbol.name.empty()) continue;
         symbols.push_back(describe(file, symbol, index));
         if (symbol.binding == STB_LOCAL) symbols.back().source_file = source_file;
+    }
+    mark_namesakes(symbols);
+    return symbols;
+}
+
+std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file) {
+    const object::Section* section = file.find_section_of_type(SHT_DYNSYM);
+    if (section == nullptr) return {};
+    const object::SymbolTable table(file, *section);
+    const object::SymbolVersions versions(file);
+    std::vector<SymbolInfo> symbols;
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const Symbol symbol = table.at(index);
+        if (!is_wanted(symbol) || symbol.binding == STB_LOCAL || symbol.name.empty() ||
+            is_linkers_own(symbol))
+            continue;
+        SymbolInfo& info = symbols.emplace_back(describe(file, symbol, index));
+        if (const std::string_view version = versions.name(index); !version.empty())
+            info.name.append(versions.is_hidden(index) ? "@" : "@@").append(version);
     }
     mark_namesakes(symbols);
     return symbols;

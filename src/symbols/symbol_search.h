@@ -14,6 +14,8 @@ std::vector<SymbolInfo> find_symbols_named(const object::ElfFile& file, std::str
 std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, uint64_t address);
 /// Without mere labels.
 std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file);
+/// What .dynsym offers to other files. A version follows the name, as in NAME@OLD and NAME@@DEFAULT.
+std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file);
 void consider_symbol_names(const object::ElfFile& file, NearNames& near);
 
 }  // namespace symtype

@@ -18,6 +18,8 @@ struct SymbolInfo {
         std::string_view binding;
         /// Whether another symbol of this name stands elsewhere, so that a name alone does not identify it.
         bool has_namesake = false;
+        bool is_thread_local = false;
+        bool is_hidden = false;  ///< By its visibility: no other linked file can refer to it.
     };
 
     std::string name;

@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "dedup/programs.h"
+#include "harness/random_programs.h"
 
 namespace symtype::test {
 namespace {

@@ -1,21 +1,10 @@
-#include "dedup/programs.h"
+#include "harness/random_programs.h"
 
 #include <map>
 #include <numeric>
-#include <random>
 
 namespace symtype::test {
 namespace {
-
-class Dice {
-public:
-    explicit Dice(uint32_t seed) : engine_(seed + 1) { engine_.discard(3); }
-    uint32_t below(uint32_t limit) { return static_cast<uint32_t>(engine_() >> 8) % limit; }
-    bool one_in(uint32_t count) { return below(count) == 0; }
-
-private:
-    std::minstd_rand engine_;
-};
 
 /// Writes one unit. A struct's members depend only on the program's seed and on its tag and version.
 class UnitWriter {

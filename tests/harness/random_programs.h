@@ -1,11 +1,22 @@
 #pragma once
 
+#include <random>
 #include <string>
 #include <vector>
 
 #include "types/dedup/deduplicator.h"
 
 namespace symtype::test {
+
+class Dice {
+public:
+    explicit Dice(uint32_t seed) : engine_(seed + 1) { engine_.discard(3); }
+    uint32_t below(uint32_t limit) { return static_cast<uint32_t>(engine_() >> 8) % limit; }
+    bool one_in(uint32_t count) { return below(count) == 0; }
+
+private:
+    std::minstd_rand engine_;
+};
 
 /// The units of a made-up program, and the text of the names in all of them.
 struct Program {
