@@ -32,3 +32,4 @@ endfunction()
 
 add_program(symtype cli/symtype_main.cpp DECODES)
 add_program(symtype-pahole cli/pahole_main.cpp)
+add_program(symtype-objtool cli/objtool_main.cpp DECODES)

@@ -32,8 +32,22 @@ constexpr auto kRules = std::to_array<RuleInfo>({
     {"unknown-stack", Note, "a stack that cannot be followed"},
     {"too-complex", Note, "a function that exceeds the limits of the analysis"},
     {"not-written", Note, "code for which `symtype unwind` could not write rows"},
+    {"unreachable", Warning, "kernel code that no path and no hint leads to"},
+    {"unknown-frame", Error, "a kernel stack that ORC cannot describe"},
+    {"unwind-hint", Error, "a hint that restores a frame which was not saved"},
+    {"mode-switch", Error, "a system call or a return to user space in a kernel function"},
+    {"user-access", Error, "user access that is open at a call or return, or opened or closed twice"},
+    {"direction-flag", Error, "the direction flag set at a call or return, or set or cleared twice"},
+    {"noinstr", Error, "uninstrumented code that calls instrumented code"},
+    {"late-untraining", Error, "a return or indirect branch before the branch predictor is untrained"},
+    {"bare-branch", Warning, "an indirect branch or a return that does not use its thunk"},
+    {"missing-int3", Warning, "a return or indirect jump that speculation can run past"},
+    {"missing-kcfi", Warning, "an indirect branch whose target's type is not checked"},
+    {"forbidden-instruction", Warning, "NOTRACK or ENQCMD in a kernel"},
+    {"absolute-reference", Error, "an absolute address in code that runs before the kernel is mapped"},
+    {"kernel-table", Warning, "a site that cannot be patched, or a table that exists already"},
 });
-static_assert(kRules.size() == static_cast<size_t>(Rule::NotWritten) + 1);
+static_assert(kRules.size() == static_cast<size_t>(Rule::KernelTable) + 1);
 
 std::string_view trim(std::string_view text) {
     constexpr std::string_view kBlank = " \t\r";

@@ -34,6 +34,21 @@ enum class Rule : uint8_t {
     UnknownStack,
     TooComplex,
     NotWritten,
+    // The kernel's own.
+    Unreachable,
+    UnknownFrame,
+    UnwindHint,
+    ModeSwitch,
+    UserAccess,
+    DirectionFlag,
+    Noinstr,
+    LateUntraining,
+    BareBranch,
+    MissingInt3,
+    MissingKcfi,
+    ForbiddenInstruction,
+    AbsoluteReference,
+    KernelTable,
 };
 
 struct RuleInfo {

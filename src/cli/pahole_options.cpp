@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <getopt.h>
 #include <ranges>
 
+#include "cli/switches.h"
 #include "support/parallel.h"
 
 namespace symtype::cli {
@@ -35,39 +35,13 @@ struct Feature {
     bool usual;
 };
 
-std::vector<std::string_view> split_list(std::string_view list) {
-    std::vector<std::string_view> items;
-    for (const auto item : std::views::split(list, ',')) {
-        if (!item.empty()) items.emplace_back(item.begin(), item.end());
-    }
-    return items;
-}
-
 class Parser {
 public:
     PaholeOptions run(int argc, char** argv) && {
-        const std::vector<Switch> switches = list_switches();
-        std::vector<option> long_options;
-        for (const Switch& entry : switches)
-            long_options.push_back({entry.name, entry.argument, nullptr, entry.letter});
-        long_options.push_back({});
-        opterr = 0;
-        optind = 0;
-        for (int index = -1, letter = 0;
-             (letter = getopt_long(argc, argv, ":Jj::F:qh", long_options.data(), &index)) != -1;) {
-            if (letter == ':') throw Error(fmt::format("the option {} needs a value", argv[optind - 1]));
-            if (letter == '?') {
-                const bool is_long = optopt == 0 || std::string_view(argv[optind - 1]).starts_with("--");
-                throw Error(
-                    fmt::format("the option {} is not supported: this program only encodes BTF (see --help)",
-                                is_long ? argv[optind - 1] : fmt::format("-{}", static_cast<char>(optopt))));
-            }
-            const Switch& entry = letter == 0 ? switches[static_cast<size_t>(index)]
-                                              : *std::ranges::find(switches, letter, &Switch::letter);
-            entry.apply(optarg != nullptr ? optarg : "");
-            if (!options_.answer.empty()) return std::move(options_);
-        }
-        options_.inputs.assign(argv + optind, argv + argc);
+        options_.inputs =
+            parse_switches({argv, static_cast<size_t>(argc)}, list_switches(),
+                           ": this program only encodes BTF", [&] { return !options_.answer.empty(); });
+        if (!options_.answer.empty()) return std::move(options_);
         if (!encode_)
             throw Error("this program only encodes BTF: give -J or --btf_encode_detached (see --help)");
         if (options_.inputs.empty()) throw Error("no input file (see --help)");
@@ -75,13 +49,6 @@ public:
     }
 
 private:
-    struct Switch {
-        const char* name;
-        int argument;
-        std::function<void(std::string_view)> apply;
-        int letter = 0;
-    };
-
     std::vector<Feature> list_features() {
         kernel::PaholeFeatures& declarations = options_.declarations;
         return {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernel/objtool/dialect.h"
+#include "object/elf_file.h"
+
+namespace symtype::objtool {
+
+/// The kernel that an object is for.
+struct Kernel {
+    const Dialect* dialect = nullptr;
+    /// The tree's own list, to which stable releases and distributions add.
+    std::string more_noreturn;
+};
+
+/// Reads a source tree, or a package of its headers. Throws unless its ORC, its annotations and its options
+/// are all those of one dialect: they changed in different releases, and distributions backport.
+Kernel detect_kernel(const std::string& tree);
+
+/// What a file itself shows of its dialect, or null.
+const Dialect* dialect_shown_by(const object::ElfFile& elf);
+/// Throws if it shows another than this.
+void refuse_other_dialect(const object::ElfFile& elf, const Dialect& dialect);
+
+}  // namespace symtype::objtool
