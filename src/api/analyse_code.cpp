@@ -1,5 +1,6 @@
 #include "api/analyse_code.h"
 
+#include "api/kernel_code.h"
 #include "check/places.h"
 #include "check/rules.h"
 #include "check/startup_code.h"
@@ -26,9 +27,11 @@ CodeStatistics count(const Survey& survey) {
 }
 
 /// Surveys each member, and lets `fill(survey, member, report)` make its report.
+/// A member is passed over if `report_otherwise(member)` has a report for it.
 template <typename Report>
-std::vector<Report> survey_members(const CodeInput& input, const CodeOptions& options,
-                                   unwind::SurveyOptions survey_options, auto fill) {
+std::vector<Report> survey_members(
+    const CodeInput& input, const CodeOptions& options, unwind::SurveyOptions survey_options, auto fill,
+    const std::function<std::optional<Report>(const Blob&)>& report_otherwise = {}) {
     constexpr unsigned kMaxThreads = 256;
     survey_options.noreturn = options.noreturn;
     std::vector<Report> reports(input.members.size());
@@ -37,6 +40,10 @@ std::vector<Report> survey_members(const CodeInput& input, const CodeOptions& op
     const bool has_many = reports.size() > 1;
     parallel_for(reports.size(), static_cast<unsigned>(walkers.size()), [&](size_t member, unsigned worker) {
         Report& report = reports[member];
+        if (auto other = report_otherwise ? report_otherwise(input.members[member]) : std::nullopt) {
+            report = std::move(*other);
+            return;
+        }
         report.file = input.members[member].origin().file;
         const std::optional<code::Image> image = open_image(input, member, options.debug_roots);
         if (!image) return;
@@ -69,7 +76,8 @@ std::vector<CodeReport> check_code(const std::string& path, const CheckRequest& 
             check::check_routines(survey, report.findings);
             check::check_hardening(survey, request.landing_pads, report.findings);
             check::excuse_startup_code(survey, report.findings);
-        });
+        },
+        [&](const Blob& member) { return check_kernel_object(member, request); });
 }
 
 std::vector<UnwindReport> compute_unwind_tables(const std::string& path, const CodeOptions& options) {

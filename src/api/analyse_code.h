@@ -8,6 +8,7 @@ namespace symtype {
 struct CodeOptions {
     std::vector<std::string> noreturn;  ///< Functions that never return, besides the well-known ones.
     std::vector<std::string> debug_roots;
+    std::string kernel;  ///< The dialect of x86-64 kernel code; empty to let each file show it.
     check::Silencer silencer;
     unsigned jobs = 1;
 };

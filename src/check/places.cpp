@@ -5,14 +5,15 @@
 namespace symtype::check {
 namespace {
 
-void add_source_lines(const code::Image& image, std::vector<Finding>& findings) {
-    const object::ElfFile& elf = *image.debug_file();
+void add_source_lines(const std::shared_ptr<const object::ElfFile>& debug_file,
+                      std::vector<Finding>& findings) {
+    const object::ElfFile& elf = *debug_file;
     if (findings.empty() ||
         (elf.find_section(".debug_line") == nullptr && elf.find_section(".zdebug_line") == nullptr))
         return;
     std::vector<uint64_t> addresses(findings.size());
     std::ranges::transform(findings, addresses.begin(), &Finding::address);
-    auto lines = dwarf::find_source_lines(dwarf::DebugFile(image.debug_file()), addresses);
+    auto lines = dwarf::find_source_lines(dwarf::DebugFile(debug_file), addresses);
     for (size_t index = 0; index < findings.size(); ++index) findings[index].source = std::move(lines[index]);
 }
 
@@ -50,8 +51,14 @@ void place_findings(const unwind::Survey& survey, const Silencer& silencer, std:
         finding.symbol = place.symbol;
         finding.offset = place.offset;
     }
+    finish_findings(survey.image().debug_file(), silencer, findings);
+}
+
+void finish_findings(const std::shared_ptr<const object::ElfFile>& debug_file, const Silencer& silencer,
+                     std::vector<Finding>& findings) {
     std::erase_if(findings, [&](const Finding& finding) { return silencer.silences(finding); });
-    add_source_lines(survey.image(), findings);
+    std::ranges::stable_sort(findings, {}, &Finding::address);
+    add_source_lines(debug_file, findings);
 }
 
 }  // namespace symtype::check

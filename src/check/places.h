@@ -17,5 +17,8 @@ std::string to_text(const Place& place);
 
 /// Sorts findings by address, gives each its symbol and source line, and drops repeated and silenced ones.
 void place_findings(const unwind::Survey& survey, const Silencer& silencer, std::vector<Finding>& findings);
+/// The same for findings that have their symbols.
+void finish_findings(const std::shared_ptr<const object::ElfFile>& debug_file, const Silencer& silencer,
+                     std::vector<Finding>& findings);
 
 }  // namespace symtype::check

@@ -13,6 +13,10 @@ void CodeArguments::declare(Arguments arguments) {
     arguments.add("--ignore-file", ignore_files_, "Read such patterns from a file, one a line")
         .shown_as("FILE");
     arguments.add("--noreturn", options_.noreturn, "This undefined function never returns").shown_as("NAME");
+    arguments
+        .add("--kernel", options_.kernel,
+             "The input is x86-64 code for a Linux like 6.12 or 7.2; by default it shows that itself")
+        .shown_as("RELEASE");
     arguments.add("--debug-dir", options_.debug_roots, "Look for debug files here, before /usr/lib/debug")
         .shown_as("DIR");
     arguments.add("-j,--jobs", options_.jobs = available_processors(), 1,

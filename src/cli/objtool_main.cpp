@@ -12,10 +12,8 @@ namespace {
 constexpr int kFailure = 255;  // as objtool's
 
 void dump_orc(const object::ElfFile& elf, const objtool::Dialect* chosen) {
-    objtool::read_orc(elf, objtool::dialect_of_tables(elf, chosen), [](const objtool::OrcRow& row) {
-        fmt::print("{}{}{:x}:{}\n", printable(row.section), row.section.empty() ? "" : "+", row.address,
-                   to_text(row.entry));
-    });
+    objtool::read_orc(elf, objtool::dialect_of_tables(elf, chosen),
+                      [](const objtool::OrcRow& row) { fmt::print("{}\n", to_text(row)); });
 }
 
 /// Scripts that watch kernel builds look for objtool's name, so the lines keep its shape.

@@ -1,3 +1,4 @@
+#include "api/kernel_code.h"
 #include "cli/code_options.h"
 #include "cli/commands.h"
 #include "cli/query.h"
@@ -15,7 +16,7 @@ public:
             arguments.add("-o,--output", output_, "Write a copy that has the table; it may be FILE itself")
                 .shown_as("FILE");
         arguments.add("--format", format_, "The table's format; the default is eh-frame")
-            .one_of({"eh-frame", "sframe"});
+            .one_of({"eh-frame", "sframe", "orc"});
         arguments.add("--sframe-version", sframe_version_, "The default is 3").one_of({"2", "3"});
         arguments.add("--json", json_, "Print the table as JSON").excludes(output);
         arguments.add("--strict", strict_, "If any code gets no rows, write nothing and exit with status 1");
@@ -25,6 +26,7 @@ public:
     int run() override {
         if (!sframe_version_.empty() && format_ != "sframe")
             throw Error("--sframe-version needs --format sframe");
+        if (format_ == "orc") return print_orc();
         if (output_.empty()) return print();
         const unwind::Format sframe =
             sframe_version_ == "2" ? unwind::Format::Sframe2 : unwind::Format::Sframe3;
@@ -69,6 +71,44 @@ private:
         }
         out.flush();
         return report_gaps(reports);
+    }
+
+    int print_orc() {
+        if (!output_.empty()) throw Error("ORC can only be printed here; symtype-objtool writes it");
+        TextOutput out(standard_output());
+        const auto each_row = [&](auto& to) {
+            read_orc_tables(file_, shared_.options().kernel,
+                            [&](const objtool::OrcRow& row) { print_orc_row(row, to); });
+        };
+        if (json_) {
+            JsonWriter json(out);
+            json.array([&] { each_row(json); });
+        } else {
+            each_row(out);
+        }
+        out.flush();
+        return Success;
+    }
+
+    static void print_orc_row(const objtool::OrcRow& row, TextOutput& out) {
+        out << to_text(row);
+        if (!row.symbol.empty()) out.print(" <{}+{:#x}>", printable(row.symbol), row.offset);
+        out << '\n';
+    }
+
+    static void print_orc_row(const objtool::OrcRow& row, JsonWriter& json) {
+        json.object([&] {
+            if (!row.section.empty()) json.field("section", row.section);
+            json.field("address", fmt::format("{:#x}", row.address));
+            if (!row.symbol.empty()) {
+                json.field("symbol", row.symbol);
+                json.field("offset", row.offset);
+            }
+            json.field("type", name_of(row.entry.type));
+            json.field("sp", to_text(row.entry.sp_base, row.entry.sp_offset));
+            json.field("bp", to_text(row.entry.bp_base, row.entry.bp_offset));
+            json.field("signal", row.entry.is_signal);
+        });
     }
 
     static void keep_what_sframe_has(unwind::Run& run, const code::Architecture& architecture) {

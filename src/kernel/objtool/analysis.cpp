@@ -18,8 +18,9 @@ Index Analysis::successor_in_group(Index index) const {
 }
 
 std::pair<std::string_view, uint64_t> Analysis::name_of(Location place) const {
-    if (const SymbolId id = symbols.covering(place))
-        return {symbols[id].name, place.offset - symbols[id].value};
+    SymbolId id = symbols.covering(place);
+    if (id == 0 && code.section(place.section) != nullptr) id = symbols.starting_at(place);
+    if (id != 0) return {symbols[id].name, place.offset - symbols[id].value};
     return {place.section < elf.sections().size() ? elf.section(place.section).name : "", place.offset};
 }
 

@@ -87,7 +87,7 @@ Frame hinted_frame(const Analysis& analysis, const RecordTable& table, size_t re
     Frame frame{.offset = static_cast<int16_t>(table.read<uint16_t>(record, 4)),
                 .type = static_cast<FrameType>(type),
                 .is_signal = table.read<uint8_t>(record, 8) != 0};
-    const auto number = table.read<uint8_t>(record, 6);
+    const auto number = table.read<uint8_t>(record, kHintBase);
     if (number >= analysis.dialect.orc_bases.size() || !set_base(frame, analysis.dialect.orc_bases[number]))
         table.refuse(record, fmt::format("register {} cannot be a hint's base in Linux {}", number,
                                          analysis.dialect.name));
@@ -118,7 +118,7 @@ std::vector<Index> read_annotations(Analysis& analysis) {
 }
 
 void read_unwind_hints(Analysis& analysis) {
-    const RecordTable table(analysis, ".discard.unwind_hints", 12);
+    const RecordTable table(analysis, ".discard.unwind_hints", kHintSize);
     for (size_t record = 0; record < table.size(); ++record) {
         const Index index = table.instruction(record);
         Line& line = analysis.code[index];

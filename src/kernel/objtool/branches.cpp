@@ -89,8 +89,7 @@ private:
     [[nodiscard]] bool is_entry(Index index) const {
         const uint64_t start = symbols_[code_[index].symbol].value;
         const Line& previous = code_[code_.before(index)];
-        return code_[index].offset == start ||
-               (analysis_.options.ibt && previous.kind == Kind::Endbr && previous.offset == start);
+        return code_[index].offset == start || (previous.kind == Kind::Endbr && previous.offset == start);
     }
 
     void jump_into_instruction(Index index, Location place) {

@@ -24,6 +24,10 @@ inline constexpr std::array<std::string_view, 8> kAnnotationSections = {".discar
                                                                         ".discard.intra_function_calls",
                                                                         ".discard.reachable"};
 
+/// The size of a record in .discard.unwind_hints, and where its register's number is.
+inline constexpr size_t kHintSize = 12;
+inline constexpr size_t kHintBase = 6;
+
 struct Dialect {
     std::string_view name;
 

@@ -13,7 +13,7 @@ bool take_address(Line& target) {
 bool ends_fit_symbol(const Analysis& analysis, const Line& target) {
     const Symbol& symbol =
         analysis.symbols[analysis.symbols.covering({target.section, uint64_t{target.offset} - 1})];
-    const Line& first = analysis.code[analysis.code.at({symbol.section, symbol.value})];
+    const Line& first = analysis.code[analysis.code.at(symbol.place())];
     return symbol.value + symbol.size == target.offset && (first.kind == Kind::Endbr || first.needs_no_endbr);
 }
 
@@ -73,7 +73,7 @@ void check_address_taking(Analysis& analysis) {
     std::vector<Index>& seals = analysis.sites.seals;
     analysis.for_each_function([&](SymbolId id) {
         const Symbol& symbol = analysis.symbols[id];
-        const Index entry = analysis.code.at({symbol.section, symbol.value});
+        const Index entry = analysis.code.at(symbol.place());
         const Line& line = analysis.code[entry];
         if (line.kind != Kind::Endbr || line.is_address_taken || symbol.size == 0) return;
         if (seals.empty() || seals.back() != entry) seals.push_back(entry);

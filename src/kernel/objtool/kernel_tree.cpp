@@ -4,6 +4,8 @@
 #include <charconv>
 #include <filesystem>
 
+#include "object/symbol_table.h"
+
 namespace symtype::objtool {
 namespace {
 
@@ -113,6 +115,46 @@ const Dialect* dialect_shown_by(const object::ElfFile& elf) {
     const bool typed = has(".discard.annotate_insn") || has(".discard.annotate_data");
     if (!typed && std::ranges::none_of(kAnnotationSections, has)) return nullptr;
     return &*std::ranges::find(all_dialects(), typed, &Dialect::typed_annotations);
+}
+
+bool is_kernel_code(const object::ElfFile& elf) {
+    if (elf.machine() != EM_X86_64) return false;
+    const auto is_kernels = [](const object::Section& section) {
+        constexpr std::array<std::string_view, 9> kNames = {
+            ".altinstructions", "__ex_table", "__jump_table", "__bug_table",  ".orc_unwind",
+            ".export_symbol",   ".modinfo",   ".smp_locks",   ".noinstr.text"};
+        return section.name.starts_with(".discard.") ||
+               std::ranges::find(kNames, section.name) != kNames.end();
+    };
+    if (std::ranges::any_of(elf.sections(), is_kernels)) return true;
+    // User space has the next two as well, but it also has .eh_frame.
+    if (!elf.relocatable() || elf.find_section(".eh_frame") != nullptr) return false;
+    return elf.find_section("__mcount_loc") != nullptr ||
+           !object::SymbolTable(elf).find("__x86_return_thunk").empty();
+}
+
+Kernel guess_kernel(const object::ElfFile& elf) {
+    Kernel kernel{dialect_shown_by(elf)};
+    const object::Section* section = elf.find_section(".discard.unwind_hints");
+    const Blob hints = section == nullptr ? Blob() : elf.contents(*section);
+    // Nearly all hints count from the stack pointer.
+    const auto hints_from_sp = [&](const Dialect& dialect) {
+        size_t count = 0;
+        for (size_t at = kHintBase; at < hints.size(); at += kHintSize)
+            count += hints.data()[at] < dialect.orc_bases.size() &&
+                             dialect.orc_bases[hints.data()[at]] == OrcBase::Sp
+                         ? 1U
+                         : 0U;
+        return count;
+    };
+    if (kernel.dialect == nullptr)
+        kernel.dialect = &*std::ranges::max_element(all_dialects(), {}, hints_from_sp);
+    for (const Dialect& other : all_dialects()) {
+        for (const NamesWithRole& names : other.symbols) {
+            if (names.role == Noreturn) (kernel.more_noreturn += ' ') += names.patterns;
+        }
+    }
+    return kernel;
 }
 
 void refuse_other_dialect(const object::ElfFile& elf, const Dialect& dialect) {

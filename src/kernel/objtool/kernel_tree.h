@@ -18,7 +18,11 @@ Kernel detect_kernel(const std::string& tree);
 
 /// What a file itself shows of its dialect, or null.
 const Dialect* dialect_shown_by(const object::ElfFile& elf);
-/// Throws if it shows another than this.
+/// Whether a file is x86-64 code for a kernel, by the sections and thunks that only those have.
+bool is_kernel_code(const object::ElfFile& elf);
+/// The kernel that reads such a file best. That is enough to check it, but not to write its tables.
+Kernel guess_kernel(const object::ElfFile& elf);
+/// Throws if the file shows another dialect than this.
 void refuse_other_dialect(const object::ElfFile& elf, const Dialect& dialect);
 
 }  // namespace symtype::objtool

@@ -155,7 +155,7 @@ void Listing::assign_symbols(const CodeSection& section) {
         if (!symbol.is_function() && symbol.type != STT_NOTYPE) continue;
         if (symbol.alias != id || symbol.is(ReturnThunk) || symbol.is(Embedded)) continue;
         if (!symbol.is_function() && symbol.value == section.bytes.size()) continue;
-        if (at({symbol.section, symbol.value}) == 0)
+        if (at(symbol.place()) == 0)
             fail(section.bytes.origin().describe(symbol.value), "{} does not start at an instruction",
                  symbol.name);
         for (const Index index : of_symbol(id)) {
@@ -186,7 +186,7 @@ IndexRange Listing::within(Location start, uint64_t size) const {
 
 IndexRange Listing::of_symbol(SymbolId id) const {
     const Symbol& symbol = (*symbols_)[id];
-    return within({symbol.section, symbol.value}, symbol.size);
+    return within(symbol.place(), symbol.size);
 }
 
 std::span<const Relocation> Listing::relocations(const Line& line) const {

@@ -72,6 +72,7 @@ struct Line {
 
     [[nodiscard]] Location place() const { return {section, offset}; }
     [[nodiscard]] uint64_t end() const { return uint64_t{offset} + length; }
+    [[nodiscard]] bool is_padding() const { return kind == Kind::Nop || kind == Kind::Breakpoint; }
     [[nodiscard]] bool is_direct_jump() const { return kind == Kind::Jump || kind == Kind::Branch; }
     [[nodiscard]] bool is_indirect_jump() const {
         return kind == Kind::IndirectJump || kind == Kind::IndirectBranch;

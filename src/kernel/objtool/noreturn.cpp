@@ -17,7 +17,7 @@ void mark_dead_ends(Analysis& analysis, std::span<const Index> reachable) {
         if (callee.is(Noreturn)) return true;
         // Another definition may take the place of a weak one.
         if (callee.binding == STB_WEAK || callee.size == 0 || has_exit[callee.parent]) return false;
-        const SymbolId function = code.function_of(code[code.at({callee.section, callee.value})]);
+        const SymbolId function = code.function_of(code[code.at(callee.place())]);
         return function != 0 && !has_exit[function];
     };
     for (const Index index : code.transfers()) {

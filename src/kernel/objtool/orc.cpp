@@ -100,10 +100,4 @@ std::string to_text(OrcBase base, int offset) {
                                        : fmt::format("{}{:+}", name, offset);
 }
 
-std::string to_text(const OrcEntry& entry) {
-    return fmt::format("type:{} sp:{} bp:{} signal:{:d}", name_of(entry.type),
-                       to_text(entry.sp_base, entry.sp_offset), to_text(entry.bp_base, entry.bp_offset),
-                       entry.is_signal);
-}
-
 }  // namespace symtype::objtool

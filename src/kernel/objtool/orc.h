@@ -35,9 +35,7 @@ void append_entry(std::vector<uint8_t>& out, const OrcEntry& entry, const Dialec
 /// Nothing if the bytes are no entry.
 std::optional<OrcEntry> decode_entry(const uint8_t* bytes, const Dialect& dialect);
 
-/// As objtool's dump has it: "type:call sp:sp+8 bp:(und) signal:0".
-std::string to_text(const OrcEntry& entry);
-/// Its words: "call", "sp+8", "(bp-16)", "(und)".
+/// The words of objtool's dump: "call", "sp+8", "(bp-16)", "(und)".
 std::string_view name_of(FrameType type);
 std::string to_text(OrcBase base, int offset);
 

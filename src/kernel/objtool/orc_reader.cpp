@@ -3,8 +3,17 @@
 #include <algorithm>
 
 #include "kernel/objtool/symbols.h"
+#include "support/printable.h"
 
 namespace symtype::objtool {
+
+std::string to_text(const OrcRow& row) {
+    const OrcEntry& entry = row.entry;
+    return fmt::format("{}{}{:x}:type:{} sp:{} bp:{} signal:{:d}", printable(row.section),
+                       row.section.empty() ? "" : "+", row.address, name_of(entry.type),
+                       to_text(entry.sp_base, entry.sp_offset), to_text(entry.bp_base, entry.bp_offset),
+                       entry.is_signal);
+}
 
 const Dialect& dialect_of_tables(const object::ElfFile& elf, const Dialect* chosen) {
     if (elf.machine() != EM_X86_64) fail(elf.name(), "is not for x86-64, so it has no ORC that can be read");

@@ -15,6 +15,9 @@ struct OrcRow {
     OrcEntry entry;
 };
 
+/// A line of objtool's dump: ".text+1f:type:call sp:sp+8 bp:(und) signal:0".
+std::string to_text(const OrcRow& row);
+
 /// The dialect that a file's ORC is in: `chosen` unless that is null, or else what the file shows.
 /// Throws if it shows none or another, since the wrong one would print wrong registers.
 const Dialect& dialect_of_tables(const object::ElfFile& elf, const Dialect* chosen);

@@ -33,7 +33,7 @@ bool PathRules::calls_noinstr(const Line& line) {
     for (const SymbolId target : paravirt_.targets(*slot)) {
         if (is_noinstr(target)) continue;
         const Symbol& symbol = analysis_.symbols[target];
-        analysis_.report(Rule::Noinstr, Location{symbol.section, symbol.value},
+        analysis_.report(Rule::Noinstr, symbol.place(),
                          fmt::format("{} is instrumented, but uninstrumented code calls it as {}",
                                      symbol.name, paravirt_.name_of(*slot)));
         is_clean = false;

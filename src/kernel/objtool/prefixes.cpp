@@ -7,21 +7,21 @@ namespace {
 
 void add_prefix(TableWriter& writer, SymbolId function) {
     Analysis& analysis = writer.analysis();
-    object::Symbol symbol = analysis.symbols[function];
+    Symbol symbol = analysis.symbols[function];
     const std::string name = fmt::format("__pfx_{}", symbol.name);
-    const FrameId frame = analysis.code[analysis.code.at({symbol.section, symbol.value})].frame;
+    const FrameId frame = analysis.code[analysis.code.at(symbol.place())].frame;
     symbol.name = name;
     symbol.size = analysis.options.prefix;
     symbol.value -= symbol.size;
     writer.symbols().add_symbol(symbol);
     if (frame == 0) return;
-    for (const Index index : analysis.code.within({symbol.section, symbol.value}, symbol.size))
+    for (const Index index : analysis.code.within(symbol.place(), symbol.size))
         analysis.code[index].frame = frame;
 }
 
 bool follows_nops(const Analysis& analysis, const Symbol& function) {
     const Location start{function.section, function.value - analysis.options.prefix};
-    return analysis.code.at(start) != 0 && analysis.code.at({function.section, function.value}) != 0 &&
+    return analysis.code.at(start) != 0 && analysis.code.at(function.place()) != 0 &&
            std::ranges::all_of(analysis.code.within(start, analysis.options.prefix),
                                [&](Index index) { return analysis.code[index].kind == Kind::Nop; });
 }
@@ -32,7 +32,10 @@ void grow_kcfi_symbols(TableWriter& writer) {
     const Analysis& analysis = writer.analysis();
     analysis.for_each_function([&](SymbolId id) {
         const Symbol& symbol = analysis.symbols[id];
-        if (symbol.name.starts_with("__cfi_") && symbol.size == kHashSize)
+        if (!symbol.name.starts_with("__cfi_") || symbol.size != kHashSize) return;
+        // A weak function that was overridden has left its preamble's symbol behind.
+        const Location entry{symbol.section, symbol.value + kHashSize + analysis.options.prefix};
+        if (analysis.symbols[analysis.symbols.starting_at(entry)].is_function())
             writer.symbols().set_type_and_size(id, STT_FUNC, kHashSize + analysis.options.prefix);
     });
 }

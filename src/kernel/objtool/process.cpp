@@ -35,6 +35,15 @@ void run_checks(Analysis& analysis) {
     if (options.ibt) check_address_taking(analysis);
 }
 
+void count_walked_functions(const Analysis& analysis, Result& result) {
+    analysis.for_each_function([&](SymbolId id) {
+        const bool is_whole = std::ranges::all_of(analysis.code.of_symbol(id), [&](Index index) {
+            return analysis.code[index].visits != 0 || analysis.code[index].is_padding();
+        });
+        result.walked += is_whole && analysis.symbols[id].parent == id ? 1U : 0U;
+    });
+}
+
 }  // namespace
 
 Result process(const object::ElfFile& elf, const Options& options, object::ElfEditor* editor) {
@@ -48,6 +57,7 @@ Result process(const object::ElfFile& elf, const Options& options, object::ElfEd
     if (editor != nullptr) write_results(analysis, *editor);
 
     Result result{.findings = std::move(analysis.findings), .instructions = analysis.code.all().size()};
+    if (editor == nullptr) count_walked_functions(analysis, result);
     analysis.for_each_function(
         [&](SymbolId id) { result.functions += analysis.symbols[id].parent == id ? 1U : 0U; });
     return result;

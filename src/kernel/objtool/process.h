@@ -9,6 +9,8 @@ namespace symtype::objtool {
 struct Result {
     std::vector<check::Finding> findings;
     uint64_t functions = 0;
+    uint64_t walked =
+        0;  ///< Of the functions, those with no instruction left out but padding. Only without an editor.
     uint64_t instructions = 0;
 };
 

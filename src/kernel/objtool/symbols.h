@@ -9,6 +9,11 @@ namespace symtype::objtool {
 /// A symbol's number in the file. Zero is none.
 using SymbolId = uint32_t;
 
+struct Location {
+    uint32_t section = 0;
+    uint64_t offset = 0;
+};
+
 struct Symbol : object::Symbol {
     uint16_t roles = 0;
     bool is_unchecked = false;  ///< STACK_FRAME_NON_STANDARD.
@@ -17,13 +22,9 @@ struct Symbol : object::Symbol {
     SymbolId parent = 0;  ///< The function whose cold part this is, or else `alias`.
     SymbolId cold_part = 0;
 
+    [[nodiscard]] Location place() const { return {section, value}; }
     [[nodiscard]] bool is(Role role) const { return (roles & role) != 0; }
     [[nodiscard]] bool is_function() const { return type == STT_FUNC; }
-};
-
-struct Location {
-    uint32_t section = 0;
-    uint64_t offset = 0;
 };
 
 struct Relocation : object::Relocation {

@@ -77,11 +77,15 @@ void write_mcount(TableWriter& writer) {
 void write_cfi_sites(TableWriter& writer) {
     Analysis& analysis = writer.analysis();
     if (!is_missing(analysis, ".cfi_sites")) return;
-    std::vector<Location> places;
+    const Symbols& symbols = analysis.symbols;
+    std::vector<SymbolId> preambles;
     analysis.for_each_function([&](SymbolId id) {
-        const Symbol& symbol = analysis.symbols[id];
-        if (symbol.name.starts_with("__cfi_")) places.push_back({symbol.section, symbol.value});
+        if (symbols[id].name.starts_with("__cfi_")) preambles.push_back(id);
     });
+    if (analysis.dialect.later_options) std::ranges::sort(preambles);
+    std::vector<Location> places;
+    places.reserve(preambles.size());
+    for (const SymbolId id : preambles) places.push_back(symbols[id].place());
     writer.add_places(".cfi_sites", places);
 }
 

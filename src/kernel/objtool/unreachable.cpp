@@ -43,7 +43,7 @@ void check_reachability(Analysis& analysis) {
         for (const Index index : section.lines) {
             const Line& line = code[index];
             if (line.visits != 0) has_reported = false;
-            if (line.visits != 0 || line.kind == Kind::Nop || line.kind == Kind::Breakpoint) continue;
+            if (line.visits != 0 || line.is_padding()) continue;
             if (line.symbol == 0 ? has_reported || analysis.is_linked
                                  : orphaned[line.symbol] || analysis.is_unchecked(line))
                 continue;

@@ -15,7 +15,7 @@ std::string_view follow(Analysis& analysis, Index index, std::vector<Index>& wai
     if (line.callee() != 0) {
         // A callee cannot return without having done it.
         const Symbol& callee = analysis.symbols[line.callee()];
-        waiting.push_back(analysis.code.at({callee.section, callee.value}));
+        waiting.push_back(analysis.code.at(callee.place()));
     } else if (line.kind != Kind::FarReturn && line.kind != Kind::Breakpoint && !line.is_dead_end &&
                !(line.kind == Kind::Nop && line.needs_no_thunk)) {
         if (line.kind != Kind::Jump) waiting.push_back(analysis.successor(index));

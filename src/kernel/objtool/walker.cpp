@@ -34,12 +34,12 @@ public:
             const Symbol& symbol = symbols_[id];
             if (!symbol.is_function()) continue;
             if (symbol.size == 0) {
-                analysis_.report(Rule::MissingSize, Location{symbol.section, symbol.value},
+                analysis_.report(Rule::MissingSize, symbol.place(),
                                  fmt::format("the function {} has no size", symbol.name));
                 is_clean_ = false;
             } else if (symbol.parent == id) {
-                walk_from(code_.at({symbol.section, symbol.value}), Frame::at_entry(),
-                          symbol.is(UserAccessSafe), section.is_noinstr);
+                walk_from(code_.at(symbol.place()), Frame::at_entry(), symbol.is(UserAccessSafe),
+                          section.is_noinstr);
             }
         }
     }
@@ -124,7 +124,7 @@ private:
             code_.function_of(line) != function_) {
             const Symbol& own = symbols_[function_];
             if (own.is(Preamble) || analysis_.allows_unreachable) return Step::End;
-            analysis_.report(Rule::FallThrough, Location{own.section, own.value},
+            analysis_.report(Rule::FallThrough, own.place(),
                              fmt::format("this function runs on into {}", symbols_[line.symbol].name));
             return Step::Fault;
         }
