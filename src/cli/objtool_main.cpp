@@ -41,6 +41,8 @@ int run_objtool(int argc, char** argv) {
         return Success;
     }
     object::ElfEditor editor(elf);
+    const std::string& output = options.output.empty() ? options.input : options.output;
+    if (!options.dry_run && options.analysis.orc) editor.prepare(output);
     const objtool::Result result = objtool::process(elf, options.analysis, &editor);
     for (const check::Finding& finding : result.findings) print_warning(elf, finding, options);
     if (options.statistics)
@@ -52,7 +54,7 @@ int run_objtool(int argc, char** argv) {
         write_file(options.input + ".orig", elf.image().bytes());
     if (options.warnings_are_errors && !is_clean) return NegativeAnswer;
     if (options.dry_run || (in_place && !editor.has_changes())) return Success;
-    editor.write(in_place ? options.input : options.output);
+    editor.write(output);
     return Success;
 }
 

@@ -1,17 +1,27 @@
 #include "object/elf_editor.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "object/relocations.h"
-#include "support/output_file.h"
 
 namespace symtype::object {
 namespace {
 
 /// So that a large file is never all in memory.
-constexpr uint64_t kMappedAtOnce = 8 << 20;
+constexpr uint64_t kMappedAtOnce = 2 << 20;
 /// It stays in the cache, and is a multiple of the size of every kind of relocation.
 constexpr uint64_t kPieceSize = 192 << 10;
+
+void copy_up_to(uint64_t end, const Blob& image, auto& out) {
+    while (out.size() < end) {
+        const uint64_t start = out.size();
+        const uint64_t size = std::min(kMappedAtOnce - start % kMappedAtOnce, end - start);
+        image.populate(start, size);
+        out.write(image.bytes().subspan(start, size));
+        image.evict(start, size);
+    }
+}
 
 }  // namespace
 
@@ -79,7 +89,8 @@ void ElfEditor::add_filter(uint32_t index, Filter filter) {
 }
 
 void ElfEditor::overwrite(uint32_t index, uint64_t offset, Bytes bytes) {
-    for (const uint8_t byte : bytes) changes_in_place_[index].bytes[offset++] = byte;
+    auto& changed = changes_in_place_[index].bytes;
+    for (const uint8_t byte : bytes) changed.emplace_back(offset++, byte);
 }
 
 void ElfEditor::clear_section(uint32_t index) {
@@ -111,33 +122,24 @@ uint64_t ElfEditor::end_of_untouched_bytes() const {
     return end;
 }
 
-void ElfEditor::copy_old_bytes(auto& out, uint64_t end) const {
-    const Blob& image = file_->image();
-    while (out.size() < end) {
-        const uint64_t start = out.size();
-        const uint64_t size = std::min(kMappedAtOnce - start % kMappedAtOnce, end - start);
-        image.populate(start, size);
-        out.write(image.bytes().subspan(start, size));
-        image.evict(start, size);
-    }
-}
-
 void ElfEditor::copy_filtered(auto& out, const Section& section) const {
-    if (section.offset < out.size() || (section.flags & SHF_COMPRESSED) != 0)
-        fail(file_->name(), "cannot be edited: section {} is compressed or overlaps another", section.name);
-    copy_old_bytes(out, section.offset);
+    if ((section.flags & SHF_COMPRESSED) != 0)
+        fail(file_->name(), "cannot be edited: section {} is compressed", section.name);
+    copy_up_to(section.offset, file_->image(), out);
     const Changes& changes = changes_in_place_.at(section.index);
     const Blob old = file_->contents(section);
+    auto bytes = changes.bytes;
+    std::ranges::stable_sort(bytes, {}, &std::pair<uint64_t, uint8_t>::first);
+    auto byte = bytes.begin();
     std::vector<uint8_t> piece;
     for (uint64_t start = 0, evicted = 0; start < old.size(); start += piece.size()) {
         const Bytes source = old.bytes().subspan(start, std::min(kPieceSize, old.size() - start));
         piece.assign(source.begin(), source.end());
-        for (auto byte = changes.bytes.lower_bound(start);
-             byte != changes.bytes.end() && byte->first < start + piece.size(); ++byte) {
+        for (; byte != bytes.end() && byte->first < start + piece.size(); ++byte)
             piece[byte->first - start] = byte->second;
-        }
         for (const Filter& filter : changes.filters) filter(start, piece);
-        out.write(piece);
+        if (section.offset + start >= out.size() || !std::ranges::equal(piece, source))
+            out.write_at(section.offset + start, piece);
         if (start - evicted < kMappedAtOnce) continue;
         old.evict(evicted, start - evicted);
         evicted = start;
@@ -147,7 +149,7 @@ void ElfEditor::copy_filtered(auto& out, const Section& section) const {
 void ElfEditor::write_to(auto& out) const {
     constexpr uint64_t kMaxFileAlignment = 4096;
     const Encoding encoding = file_->encoding();
-    const uint64_t kept = end_of_untouched_bytes();
+    const uint64_t kept = std::max(end_of_untouched_bytes(), out.size());
     std::vector<Section> sections = sections_;
     uint64_t end = kept;
     for (const auto& [index, contents] : new_contents_) {
@@ -178,9 +180,9 @@ void ElfEditor::write_to(auto& out) const {
     std::ranges::sort(filtered, {}, &Section::offset);
 
     out.reserve(header.sections_offset + table.size());
-    out.write(head);
+    out.write_at(0, head);
     for (const Section* section : filtered) copy_filtered(out, *section);
-    copy_old_bytes(out, kept);
+    copy_up_to(kept, file_->image(), out);
     for (const auto& [index, contents] : new_contents_) {
         out.pad_to(sections[index].offset);
         out.write(contents);
@@ -189,10 +191,29 @@ void ElfEditor::write_to(auto& out) const {
     out.write(table);
 }
 
-void ElfEditor::write(const std::string& path) const {
-    OutputFile out(path, file_->relocatable() ? 0666 : 0777);
-    write_to(out);
-    out.commit();
+void ElfEditor::prepare(const std::string& path) {
+    constexpr uint64_t kWorthAThread = 4 << 20;
+    // Only debug sections and the like are sure to stay, whatever is changed.
+    uint64_t end = 0;
+    for (const Section& section : sections_) {
+        const bool is_debug = section.name.starts_with(".debug") || section.name.starts_with(".rela.debug");
+        if (is_debug && section.has_bytes() && fits(section.offset, section.size, file_->image().size()))
+            end = std::max(end, section.offset + section.size);
+    }
+    if (end < kWorthAThread || !std::filesystem::is_regular_file(path)) return;
+    early_copy_ = std::async(std::launch::async, [path, end, mode = mode(), image = file_->image()] {
+        auto out = std::make_unique<OutputFile>(path, mode);
+        out->reserve(end);
+        copy_up_to(end, image, *out);
+        return out;
+    });
+}
+
+void ElfEditor::write(const std::string& path) {
+    const std::unique_ptr<OutputFile> out =
+        early_copy_.valid() ? early_copy_.get() : std::make_unique<OutputFile>(path, mode());
+    write_to(*out);
+    out->commit();
 }
 
 std::vector<uint8_t> ElfEditor::to_bytes() const {
@@ -201,6 +222,10 @@ std::vector<uint8_t> ElfEditor::to_bytes() const {
 
         void reserve(uint64_t size) { bytes.reserve(size); }
         void write(Bytes more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
+        void write_at(uint64_t offset, Bytes more) {
+            bytes.resize(std::max<size_t>(bytes.size(), offset + more.size()));
+            std::ranges::copy(more, bytes.data() + offset);
+        }
         void pad_to(uint64_t offset) { bytes.resize(offset); }
         [[nodiscard]] uint64_t size() const { return bytes.size(); }
     } out;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <string>
 
 #include "object/elf_file.h"
+#include "support/output_file.h"
 
 namespace symtype::object {
 
@@ -39,26 +41,30 @@ public:
 
     [[nodiscard]] bool has_changes() const { return !new_contents_.empty() || !changes_in_place_.empty(); }
 
+    /// Says where write() will write. A large file is then copied on another thread while the changes are
+    /// worked out, which often takes no longer than that.
+    void prepare(const std::string& path);
     /// Writes the result, atomically. `path` may be the file's own.
-    void write(const std::string& path) const;
+    void write(const std::string& path);
     /// The same bytes, in memory.
     [[nodiscard]] std::vector<uint8_t> to_bytes() const;
 
 private:
     void write_to(auto& out) const;
-    void copy_old_bytes(auto& out, uint64_t end) const;
     void copy_filtered(auto& out, const Section& section) const;
     std::vector<uint8_t>& growing_contents(uint32_t index);
     [[nodiscard]] uint64_t end_of_untouched_bytes() const;
+    [[nodiscard]] unsigned mode() const { return file_->relocatable() ? 0666 : 0777; }
 
     const ElfFile* file_;
     std::vector<Section> sections_;
     std::map<uint32_t, std::vector<uint8_t>> new_contents_;
     struct Changes {
-        std::map<uint64_t, uint8_t> bytes;
+        std::vector<std::pair<uint64_t, uint8_t>> bytes;
         std::vector<Filter> filters;
     };
     std::map<uint32_t, Changes> changes_in_place_;
+    std::future<std::unique_ptr<OutputFile>> early_copy_;
 };
 
 }  // namespace symtype::object

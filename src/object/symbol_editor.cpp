@@ -177,7 +177,8 @@ void SymbolEditor::commit() {
             first_global_ != table_->info && section.link == table_->index && section.index != 0;
         if (is_affected && !new_relocations_.contains(section.index)) renumber(section, numbers);
     }
-    for (const auto& [table, relocations] : new_relocations_) write_relocations(table, relocations, numbers);
+    for (auto& [table, relocations] : new_relocations_)
+        write_relocations(table, std::exchange(relocations, {}), numbers);
     if (has_changes_) write_symbols();
 }
 

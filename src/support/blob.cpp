@@ -38,6 +38,13 @@ std::vector<uint8_t> read_stream(const FileDescriptor& file, const std::string& 
 
 }  // namespace
 
+void prefer_huge_pages(void* start, size_t size) {
+    const auto address = reinterpret_cast<uintptr_t>(start);
+    const size_t skipped = align_up(address, kHugePage) - address;
+    if (size >= skipped + kHugePage)
+        madvise(static_cast<uint8_t*>(start) + skipped, size - skipped, MADV_HUGEPAGE);
+}
+
 Blob Blob::open(const std::string& path) {
     const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status{};
@@ -68,7 +75,7 @@ Blob Blob::make(Origin origin, size_t size, const std::function<void(std::span<u
         if (!memory) throw std::bad_alloc();
     } else {
         memory = map_zeros(size + kSlack, PROT_READ | PROT_WRITE);
-        madvise(memory.get(), size, MADV_HUGEPAGE);
+        prefer_huge_pages(memory.get(), size);
     }
     const std::span<uint8_t> bytes(static_cast<uint8_t*>(memory.get()), size);
     fill(bytes);

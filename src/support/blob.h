@@ -56,4 +56,7 @@ private:
     bool file_backed_ = false;
 };
 
+/// For memory that is about to be filled: it then takes few page faults. A small block is left alone.
+void prefer_huge_pages(void* start, size_t size);
+
 }  // namespace symtype

@@ -67,12 +67,17 @@ void OutputFile::reserve(uint64_t size) {
     if (!target_.empty()) fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
 }
 
-void OutputFile::write(Bytes bytes) {
-    size_ += bytes.size();
+void OutputFile::write_at(uint64_t offset, Bytes bytes) {
     while (!bytes.empty()) {
-        const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+        const ssize_t count =
+            target_.empty() && offset == size_
+                ? ::write(file_.get(), bytes.data(), bytes.size())
+                : pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (count < 0 && errno != EINTR) fail_with_errno(path_, "write");
-        if (count > 0) bytes = bytes.subspan(static_cast<size_t>(count));
+        if (count <= 0) continue;
+        bytes = bytes.subspan(static_cast<size_t>(count));
+        offset += static_cast<uint64_t>(count);
+        size_ = std::max(size_, offset);
     }
 }
 

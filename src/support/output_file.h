@@ -21,7 +21,9 @@ public:
 
     /// Announces the final size. A file system fills blocks faster that it could allocate all at once.
     void reserve(uint64_t size);
-    void write(Bytes bytes);
+    void write(Bytes bytes) { write_at(size_, bytes); }
+    /// Writes over earlier bytes, which a pipe refuses, or goes on at the end.
+    void write_at(uint64_t offset, Bytes bytes);
     /// Writes zeros until the file is `offset` bytes long.
     void pad_to(uint64_t offset);
     [[nodiscard]] uint64_t size() const { return size_; }

@@ -81,7 +81,8 @@ Listing::Listing(const object::ElfFile& elf, const Symbols& symbols, const Optio
             1 + elf.contents(elf.section(symbols.relocation_table(header.index))).size() / sizeof(Elf64_Rela);
     }
     if (size >= kMaxCodeSize) fail(elf.name(), "has more code than the limit of 512 MiB");
-    lines_.reserve(size / 3);  // what is not used is never touched
+    lines_.reserve(size / 2);  // what is not used is never touched
+    prefer_huge_pages(lines_.data(), lines_.capacity() * sizeof(Line));
     relocations_.reserve(relocation_count);
     lines_.emplace_back();
     relocations_.push_back(kSentinel);

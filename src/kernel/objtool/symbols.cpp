@@ -43,6 +43,7 @@ Symbols::Symbols(const object::ElfFile& elf, const Kernel& kernel)
 void Symbols::sort_by_place() {
     section_starts_.resize(elf_->sections().size() + 1);
     std::vector<std::tuple<uint32_t, uint64_t, SymbolId>> places;
+    places.reserve(symbols_.size());
     for (SymbolId id = 1; id < symbols_.size(); ++id) {
         if (!has_place(symbols_[id])) continue;
         places.emplace_back(symbols_[id].section, symbols_[id].value, id);
@@ -160,12 +161,15 @@ void Symbols::read_relocations(uint32_t section, std::vector<Relocation>& reloca
     if (relocation_tables_[section] == 0) return;
     const object::RelocationTable table(*elf_, elf_->section(relocation_tables_[section]));
     const size_t first = relocations.size();
+    if (first == 0) relocations.reserve(table.size());
     for (uint32_t index = 0; index < table.size(); ++index) {
         relocations.push_back({table[index], index});
         if (relocations.back().symbol >= symbols_.size())
             fail(table.records().origin().describe(),
                  "corrupt: relocation {} names a symbol that does not exist", index);
     }
+    constexpr size_t kWorthEvicting = 1 << 20;
+    if (table.records().size() > kWorthEvicting) table.records().evict();
     const std::span added = std::span(relocations).subspan(first);
     if (!std::ranges::is_sorted(added, {}, &Relocation::offset))
         std::ranges::stable_sort(added, {}, &Relocation::offset);
