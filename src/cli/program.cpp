@@ -28,7 +28,7 @@ void prepare_heap() {
     const size_t before_huge_page = align_up(address, kHugePage) - address;
     madvise(static_cast<char*>(heap) + before_huge_page, kExpectedSize - kHugePage, MADV_HUGEPAGE);
     // Keep the small pages ahead of the first huge one out of use, by leaving them allocated.
-    [[maybe_unused]] static void* const volatile kSkipped = std::realloc(heap, before_huge_page + 1);
+    [[maybe_unused]] static void* const volatile skipped = std::realloc(heap, before_huge_page + 1);
 }
 
 }  // namespace

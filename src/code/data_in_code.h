@@ -18,7 +18,7 @@ public:
     /// The results are those of the program's routines. The graph serves to decode. All must outlive this.
     DataFinder(const Program& program, std::span<const WalkResult> results, FlowGraph& graph);
 
-    [[nodiscard]] DataSign judge(size_t routine) const;
+    [[nodiscard]] DataSign judge(size_t index) const;
 
 private:
     [[nodiscard]] bool makes_no_function(const Routine& routine, const WalkResult& result) const;

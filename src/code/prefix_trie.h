@@ -39,7 +39,8 @@ public:
 
 private:
     static constexpr size_t kFanOut = 256;
-    static constexpr size_t kMaxEntries = kMaxValue * kFanOut;
+    /// 4 MiB. Vector code would fill any amount with keys that never come again.
+    static constexpr size_t kMaxEntries = 8192 * kFanOut;
 
     /// An entry above kMaxValue leads to another node.
     static size_t start_of(uint16_t entry) { return (size_t{entry} - kMaxValue) * kFanOut; }
