@@ -14,7 +14,7 @@ public:
     void write_findings(Impact least) {
         static constexpr std::array kHeadings = {
             "The file", "Changed types", "Changed symbols",
-            "Removed",  "Added",         "Not compared, since one file lacks the type information"};
+            "Removed",  "Added",         "Not compared, for lack of type information"};
         std::array<std::vector<const Finding*>, kHeadings.size()> sections;
         for (const Finding& finding : diff_.findings) {
             if (finding.impact() >= least)

@@ -57,7 +57,7 @@ Section section_of(const Finding& finding) {
 Diff::Diff(const DiffInput& old_input, const DiffInput& new_input, const Scope& scope, unsigned jobs) {
     parallel_for(2, jobs, [&](size_t index, unsigned) {
         DiffInput input = index == 0 ? old_input : new_input;
-        input.options.jobs = (jobs + 1) / 2;
+        input.options.jobs = jobs;
         (index == 0 ? before : after).emplace(input.path, std::move(input.options));
     });
     exports_only =
@@ -65,7 +65,10 @@ Diff::Diff(const DiffInput& old_input, const DiffInput& new_input, const Scope& 
                                                 !before->is_kernel() && !after->is_kernel());
     const bool only_needs =
         scope.is_narrow() && std::ranges::all_of(scope.names(), &Scope::Name::needs_export);
-    parallel_for(2, jobs, [&](size_t index, unsigned) {
+    // A kernel's DWARF keeps all threads busy by itself, and one at a time needs less memory.
+    const bool in_turn =
+        before->is_kernel() && (scope.is_narrow() || before->file().primary().format() == "DWARF");
+    parallel_for(2, in_turn ? 1 : jobs, [&](size_t index, unsigned) {
         (index == 0 ? before : after)->load(scope, !exports_only && !only_needs);
     });
     if (exports_only && before->is_kernel() && !before->knows_exports() && !after->knows_exports())
@@ -86,7 +89,11 @@ Diff::Diff(const DiffInput& old_input, const DiffInput& new_input, const Scope& 
         if (name.needs_export || pairs.found.contains(name.text) || scope.ignores(name.text)) continue;
         if (!types.add_named(name.text, name.is_typed_in) && name.is_typed_in) unknown.insert(name.text);
     }
-    const NameSet untyped = exports_only ? NameSet() : after->defined_among(before->defined_among(unknown));
+    // A kernel's symbols that have no type anywhere are not in its list.
+    NameSet untyped;
+    for (Interface* file : {&*before, &*after}) {
+        if (!exports_only) untyped.merge(file->defined_among(unknown));
+    }
     unchecked += static_cast<uint32_t>(untyped.size());
     for (const Scope::Name& name : scope.names()) {
         if (unknown.contains(name.text) && !untyped.contains(name.text)) missing.push_back(name.text);

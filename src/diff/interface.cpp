@@ -30,6 +30,11 @@ bool holds_kernel(TypedFile& file) {
            !file.primary().graph()->select({Kind::Function}, "start_kernel").empty();
 }
 
+/// Whether a compiler made it from another: "name.isra.0", "name.1". Rust's mangling has dots of its own.
+bool is_derived(std::string_view name) {
+    return name.find('.', 1) != std::string_view::npos && !(name.starts_with("_ZN") && name.ends_with('E'));
+}
+
 bool is_library(const object::ElfFile& file) {
     return file.header().type == ET_DYN &&
            (file.find_section(".interp") == nullptr || !object::soname_of(file).empty());
@@ -41,7 +46,7 @@ std::vector<kernel::Export> globals_of_archive(const Blob& archive) {
     for (const Blob& member : object::archive_members(archive)) {
         if (!object::ElfFile::recognises(member)) continue;
         for (const SymbolInfo& symbol : find_all_symbols(object::ElfFile(member))) {
-            if (symbol.placement->binding != "local")
+            if (symbol.placement->binding != "local" && !is_derived(symbol.name))
                 globals.push_back({std::string(unversioned(symbol.name)), symbol.kind == Kind::Function});
         }
     }
@@ -73,7 +78,7 @@ size_t append_table_symbols(TypedFile& file, std::vector<SymbolInfo>& symbols) {
     std::vector<SymbolInfo> more = find_all_symbols(*file.symbol_file());
     std::erase_if(more, [&](const SymbolInfo& symbol) {
         const std::string name(unversioned(symbol.name));
-        return name.find('.') != std::string::npos || copies.contains(name) ||
+        return is_derived(name) || copies.contains(name) ||
                listed.contains({name, symbol.placement->address});
     });
     const auto is_global = [&](const SymbolInfo& symbol) {
@@ -173,13 +178,16 @@ void Interface::add_declarations(const Scope& scope, const NameSet& taken) {
         const Type declaration = graph_->type(id);
         const Linkage linkage{static_cast<uint8_t>(declaration.detail)};
         tells_linkage |= declaration.kind == Kind::Function && linkage == Linkage::Global;
-        const std::string_view name = graph_->name(declaration.name);
+        const std::string_view stated = graph_->name(declaration.name);
+        const std::string_view name = is_derived(stated) ? source_name_of(stated) : stated;
         if (linkage == Linkage::Extern || !scope.includes(name) || (!taken.empty() && taken.contains(name)))
             continue;
         symbols_.push_back({.name = name,
                             .type = declaration.target,
                             .kind = declaration.kind,
-                            .exposure = linkage == Linkage::Global ? Exposure::Likely : Exposure::Unlikely});
+                            .exposure = linkage == Linkage::Global && name.size() == stated.size()
+                                            ? Exposure::Likely
+                                            : Exposure::Unlikely});
     }
     // pahole calls every function static.
     if (tells_linkage || is_kernel_) return;

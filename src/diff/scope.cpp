@@ -64,12 +64,19 @@ void Scope::add_name(std::string_view text) {
 void Scope::add_names_from(const std::string& path) {
     size_t count = 0;
     for (const ListEntry& entry : read_list_file(path)) {
-        std::string_view text = entry.text;
+        const std::string_view text = entry.text;
         if (text.starts_with('[') && text.ends_with(']')) continue;
-        if (const size_t tab = text.find('\t'); text.starts_with("0x") && tab != std::string_view::npos)
-            text = text.substr(tab + 1, text.find('\t', tab + 1) - tab - 1);
-        add_name(text);
         ++count;
+        const size_t tab = text.find('\t');
+        if (!text.starts_with("0x") || tab == std::string_view::npos) {
+            add_name(text);
+            continue;
+        }
+        // Module.symvers lists the exports of all modules too, so a name that is not here is no mistake.
+        is_narrow_ = has_fixed_user_ = true;
+        Name& name = add(text.substr(tab + 1, text.find('\t', tab + 1) - tab - 1), {});
+        name.is_optional = false;
+        name.needs_licence = true;
     }
     if (count == 0) fail(path, "lists no names");
 }

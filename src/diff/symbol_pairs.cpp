@@ -133,12 +133,14 @@ private:
 
         const bool withdrawn = after_.knows_exports() && !any_is(news, Exposure::Exported);
         const bool offered = before_.knows_exports() && !any_is(olds, Exposure::Exported);
-        const auto outline_in = [](Interface& file) {
-            return [&file](const InterfaceSymbol* symbol) {
-                return std::pair(symbol->exposure >= Exposure::Likely, file.side().outline(symbol->type));
+        const auto outline_in = [](Interface& file, bool exact) {
+            return [&file, exact](const InterfaceSymbol* symbol) {
+                return std::pair(symbol->exposure >= Exposure::Likely,
+                                 file.side().outline(symbol->type, exact));
             };
         };
-        pair_by(olds, news, outline_in(before_), outline_in(after_), compare);
+        for (const bool exact : {true, false})
+            pair_by(olds, news, outline_in(before_, exact), outline_in(after_, exact), compare);
         pair_sole(
             olds, news, [](const InterfaceSymbol* symbol) { return symbol->exposure >= Exposure::Likely; },
             compare);
@@ -223,11 +225,11 @@ private:
             return changes;
         property(was.is_thread_local, now.is_thread_local, "thread-local", "shared by all threads",
                  Impact::Breaking);
+        const uint64_t old_size = before_.side().graph().size_of(was.type).value_or(0);
+        const uint64_t new_size = after_.side().graph().size_of(now.type).value_or(0);
         // Where the types differ in size, the change is theirs. A flexible array or a vtable has no type to
         // show it.
-        if (was.size != now.size &&
-            (!was.typed() || !now.typed() ||
-             before_.side().graph().size_of(was.type) == after_.side().graph().size_of(now.type)))
+        if (was.size != now.size && (old_size == new_size || old_size == 0 || new_size == 0))
             changes.push_back(size_change(Impact::Breaking, was.size, now.size));
         return changes;
     }
@@ -307,6 +309,7 @@ private:
     Comparison& comparison_;
     std::vector<Lone> only_old_;
     std::vector<Lone> only_new_;
+
     SymbolPairs result_;
 };
 

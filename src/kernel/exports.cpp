@@ -44,9 +44,10 @@ std::optional<std::vector<Export>> read_relative_entries(const ElfFile& file) {
     if (file.relocatable() || strings == nullptr) return std::nullopt;
     const Blob names = file.contents(*strings);
     const GplMarks marks(file);
-    std::vector<const Section*> code;
+    std::vector<const Section*> code;  // x86 may flag .data as executable too
     for (const Section& section : file.sections()) {
-        if ((section.flags & SHF_EXECINSTR) != 0) code.push_back(&section);
+        if ((section.flags & SHF_EXECINSTR) != 0 && section.name.find("text") != std::string_view::npos)
+            code.push_back(&section);
     }
     std::vector<Export> exports;
     for (const std::string_view table_name : {kTable, kGplTable}) {

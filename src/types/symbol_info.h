@@ -43,7 +43,8 @@ inline std::string_view without_version(std::string_view symbol) {
 
 /// A symbol's name without its version, and without the suffix of a clone or of a function's static.
 inline std::string_view source_name_of(std::string_view symbol) {
-    return symbol.substr(0, symbol.find_first_of(".@", 1));
+    // find_first_of would make a call for each letter.
+    return without_version(symbol.substr(0, symbol.find('.', 1)));
 }
 
 }  // namespace symtype

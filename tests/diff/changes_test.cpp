@@ -121,6 +121,15 @@ TEST_F(Changes, AreToldFromLostInformation) {
     EXPECT_THAT(diff("new old --fail-on unknown"), HasSubstr("only the new file has its definition"));
 }
 
+TEST_F(Changes, OfSizeAreSeenWhereTheTypeHasNone) {
+    build(
+        "static int late[]; int *p = late; static int late[] = {1, 2}; struct { int n, more[]; } flexible = "
+        "{1, {2}};",
+        "static int late[2]; int *p = late; struct { int n, more[]; } flexible = {1, {2, 3}};");
+    EXPECT_THAT(diff("old new --all"),
+                AllOf(HasSubstr("flexible: breaking\n  ! size 8 -> 12"), Not(HasSubstr("late"))));
+}
+
 TEST_F(Changes, DecideTheExitStatus) {
     build("int kept;", "int kept, added;");
     EXPECT_EQ(sh("symtype diff old old"), "");

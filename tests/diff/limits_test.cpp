@@ -79,6 +79,15 @@ TEST_F(Limits, RingsThatPairUpInEveryWayAreRefused) {
                             {"old: its types pair up with those of new", "limit of"}));
 }
 
+TEST_F(Limits, AnArrayThatPaholeFlattenedIsNoChange) {
+    make([](BtfBlob& blob, uint32_t, bool is_new) {
+        return blob.add(RecordKind::Array, "", 0, {1, 1, is_new ? 7U : 6U});
+    });
+    compile("a.c", "int root[2][1][3];", "gcc -g -c");
+    EXPECT_EQ(sh("symtype diff a.o old; symtype diff old a.o"), "");
+    EXPECT_THAT(diff("a.o new"), HasSubstr("type int[2][1][3] -> int[7]"));
+}
+
 TEST_F(Limits, NamesStayText) {
     make([](BtfBlob& blob, uint32_t leaf, bool) {
         return blob.add(RecordKind::Struct, "a\"\x1b[2J\xff", 8, {blob.text("m\n\\"), leaf, 0});

@@ -110,9 +110,10 @@ TEST_F(Scopes, StaticsOfOneNameAreNotMixedUp) {
     write("a.c", "static int show(int a) {} void *a = show;");
     write("b.c", "static int show(char *b) {} void *b = show;");
     write("c.c", "int show(double c) {}");
+    write("d.c", "static int show(const char *d) {} void *d = show;");
     sh(fmt::format(
-        "{0} a.c b.c c.c -o old; {0} c.c b.c a.c -o new; cp new btf; symtype encode btf --into btf;"
-        "objcopy -g btf; gcc -w -g -c ?.c; ar rc all.a ?.o; ar rc some.a a.o b.o",
+        "{0} a.c b.c c.c d.c -o old; {0} d.c c.c b.c a.c -o new; cp new btf; symtype encode btf --into btf;"
+        "objcopy -g btf; gcc -w -g -c ?.c; ar rc all.a ?.o; ar rc some.a a.o b.o d.o",
         kLibrary));
     EXPECT_EQ(sh("symtype diff old new --all; symtype diff old btf; symtype diff all.a new --all"), "");
     EXPECT_EQ(brief("all.a some.a"), "show:unexported!");

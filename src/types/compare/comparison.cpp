@@ -87,10 +87,15 @@ void Comparison::inspect_symbol(uint32_t node) {
         out.changes = std::move(known->second);
     const Side::Peeled before = out.before.peel(pair.before);
     const Side::Peeled after = out.after.peel(pair.after);
-    if (out.before.graph().type(before.core).kind == Kind::Prototype &&
-        out.after.graph().type(after.core).kind == Kind::Prototype)
+    const Type old_core = out.before.graph().type(before.core);
+    const Type new_core = out.after.graph().type(after.core);
+    if (old_core.kind == Kind::Prototype && new_core.kind == Kind::Prototype)
         return inspect_prototypes(out, before.core, after.core);
-    const Match match = matcher_.match(pair.before, pair.after);
+    // `extern int a[]` has no count, and gcc gives none to a definition that follows it.
+    const bool lacks_count = old_core.kind == Kind::Array && new_core.kind == Kind::Array &&
+                             (old_core.size == 0) != (new_core.size == 0);
+    const Match match = lacks_count ? matcher_.match(old_core.target, new_core.target)
+                                    : matcher_.match(pair.before, pair.after);
     out.follow(match);
     if (match.likeness == Likeness::Same) return;
     out.note_type(ChangeKind::Type, match.likeness, {.type = pair.before}, {.type = pair.after});

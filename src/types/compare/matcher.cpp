@@ -34,6 +34,18 @@ bool is_stand_in(Side& side, TypeId id) {
            (type.member_count == 1 ? "bytes" : "real");
 }
 
+/// An array of several dimensions as one of a single dimension.
+Type flattened(const Side& side, Type array) {
+    constexpr unsigned kMostDimensions = 32;
+    for (unsigned dimension = 1; dimension < kMostDimensions; ++dimension) {
+        const Type inner = side.graph().type(array.target);
+        if (inner.kind != Kind::Array || inner.has(Flag::Vector)) break;
+        array.size *= inner.size;
+        array.target = inner.target;
+    }
+    return array;
+}
+
 /// The typedefs on the way to a type, outermost first. A common one is not sought any deeper than this.
 boost::container::small_vector<TypeId, 8> typedefs_of(Side& side, TypeId id) {
     constexpr size_t kMost = 16;
@@ -180,11 +192,27 @@ void Matcher::expand(Frame& frame) {
         return expand_scalars(frame, before, after);
     if (before.kind != after.kind) return raise(frame.match.likeness, Likeness::Different);
     if (before.kind == Kind::Prototype) return expand_prototypes(frame, before, after);
-    if (before.kind != Kind::Array && before.kind != Kind::MemberPointer) return;
+    if (before.kind == Kind::Array) return expand_arrays(frame, before, after);
+    if (before.kind != Kind::MemberPointer) return;
+    frame.holds_parts = false;
+    add_part(before.target, after.target);
+}
+
+void Matcher::expand_arrays(Frame& frame, Type before, Type after) {
+    // pahole writes int[2][3] as int[6].
+    const auto may_be_flattened = [](Side& side, const Type& array) {
+        return !side.vocabulary().source_kinds && side.graph().type(array.target).kind != Kind::Array;
+    };
+    const Type flat_before = may_be_flattened(after_, after) ? flattened(before_, before) : before;
+    const Type flat_after = may_be_flattened(before_, before) ? flattened(after_, after) : after;
+    // Equal counts need no such excuse, unless the further dimensions are all 1.
+    const bool same_rank = (before_.core_of(before.target).kind == Kind::Array) ==
+                           (after_.core_of(after.target).kind == Kind::Array);
+    if (flat_before.size == flat_after.size && (before.size != after.size || !same_rank))
+        std::tie(before, after) = std::tie(flat_before, flat_after);
     if (before.size != after.size ||
         (both_have_source_kinds() && before.has(Flag::Vector) != after.has(Flag::Vector)))
         raise(frame.match.likeness, Likeness::Different);
-    frame.holds_parts = before.kind == Kind::Array;
     add_part(before.target, after.target);
 }
 

@@ -71,6 +71,7 @@ private:
     void expand_tagged(Frame& frame, const Type& before, const Type& after);
     void expand_forward(Frame& frame, const Type& before, const Type& after);
     void expand_pointers(Frame& frame, const Type& before, const Type& after);
+    void expand_arrays(Frame& frame, Type before, Type after);
     void expand_prototypes(Frame& frame, const Type& before, const Type& after);
     void expand_scalars(Frame& frame, const Type& before, const Type& after);
 

@@ -10,19 +10,22 @@ constexpr size_t kMaxAligned = 64;
 
 struct Traits {
     uint64_t outline;
+    uint64_t exact_outline;
     std::string_view name;
 };
 
 std::vector<Traits> traits_of(Side& side, Members parameters) {
     std::vector<Traits> traits;
     for (const Member& parameter : parameters)
-        traits.push_back({side.outline(parameter.type), side.graph().name(parameter.name)});
+        traits.push_back({side.outline(parameter.type), side.outline(parameter.type, true),
+                          side.graph().name(parameter.name)});
     return traits;
 }
 
 /// Any pair is worth a little, so that a parameter that changed entirely is not a removal and an addition.
 uint32_t worth_of(const Traits& before, const Traits& after) {
-    return 1U + (before.outline == after.outline ? 4U : 0U) +
+    return 1U + (before.outline == after.outline ? 3U : 0U) +
+           (before.exact_outline == after.exact_outline ? 1U : 0U) +
            (!before.name.empty() && before.name == after.name ? 6U : 0U);
 }
 

@@ -49,29 +49,29 @@ void Side::peel_chain(TypeId id) {
     }
 }
 
-uint64_t Side::chain_outline(TypeId id) {
-    constexpr unsigned kDistance = 8;
+uint64_t Side::outline(TypeId id, bool exact) {
+    constexpr size_t kMostNodes = 64;
+    boost::container::small_vector<TypeId, kMostNodes> nodes{id};
+    std::vector<Member> scratch;
     uint64_t hash = 0;
-    for (unsigned step = 0; step < kDistance; ++step) {
-        const Type type = core_of(id);
+    for (size_t at = 0; at < nodes.size() && at < kMostNodes; ++at) {
+        const Peeled& peeled = peel(nodes[at]);
+        const Type type = graph_.type(peeled.core);
         const bool points = type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference;
         const uint64_t detail = type.is_tagged() ? hash_text(graph_.name(type.name))
                                 : type.kind == Kind::Prototype
                                     ? type.member_count
                                     : type.size * 2 + (type.has(Flag::Signed) ? 1 : 0);
         hash = hash_step(hash, static_cast<uint64_t>(points ? Kind::Pointer : type.kind), detail);
-        if (type.target == TypeId::Void) break;
-        id = type.target;
+        if (exact) {
+            const TypeId spelled = peeled.bare != peeled.core ? peeled.bare : TypeId::Void;
+            hash = hash_step(hash + (peeled.qualifiers & kConst), type.named() ? 0 : type.size,
+                             hash_text(graph_.name_of(spelled)));
+        }
+        if (type.target != TypeId::Void) nodes.push_back(type.target);
+        if (type.kind != Kind::Prototype || type.member_count > kMostNodes) continue;
+        for (const Member& parameter : graph_.members(peeled.core, scratch)) nodes.push_back(parameter.type);
     }
-    return hash;
-}
-
-uint64_t Side::outline(TypeId id) {
-    uint64_t hash = chain_outline(id);
-    if (core_of(id).kind != Kind::Prototype) return hash;
-    std::vector<Member> scratch;
-    for (const Member& parameter : graph_.members(peel(id).core, scratch))
-        hash = hash_step(hash, chain_outline(parameter.type), 0);
     return hash;
 }
 

@@ -10,7 +10,7 @@ namespace symtype {
 
 /// What a format can say. A difference in something that either side cannot say is no change.
 struct Vocabulary {
-    /// _Atomic, references, vectors and every sort of scalar are themselves, and not stand-ins of their size.
+    /// _Atomic, references, vectors, dimensions and all scalars are themselves, not stand-ins of their size.
     bool source_kinds = true;
     /// Enumerators outside the signed 32-bit range are not left out.
     bool wide_enumerators = true;
@@ -54,8 +54,9 @@ public:
     Type core_of(TypeId id) { return graph_.type(peel(id).core); }
 
     /// A hash that is equal, on either side, for types that look alike from a short distance. Typedefs and
-    /// qualifiers do not count, nor do the contents of structs. It serves to guess what corresponds to what.
-    uint64_t outline(TypeId id);
+    /// the contents of structs do not count. It serves to guess what corresponds to what.
+    /// With `exact`, const, the names of typedefs and the sizes of anonymous structs do.
+    uint64_t outline(TypeId id, bool exact = false);
 
     /// The members of a struct or union, with those of its anonymous structs and unions in their place.
     /// Throws if those nest past the UnfoldingLimit.
@@ -72,8 +73,6 @@ public:
 
 private:
     void peel_chain(TypeId id);
-    /// The same as outline(), but of a prototype only the number of parameters counts.
-    uint64_t chain_outline(TypeId id);
 
     const TypeGraph& graph_;
     Vocabulary vocabulary_;
