@@ -56,7 +56,8 @@ TEST_F(Check, RefusesBadInputAndGoesOn) {
 }
 
 TEST_F(Check, EveryRuleIsDocumented) {
-    const std::string manual = sh("cat " + source_path("docs/check.md") + " " + source_path("docs/kernel-rules.md"));
+    const std::string manual =
+        sh("cat " + source_path("docs/check.md") + " " + source_path("docs/kernel-rules.md"));
     for (const check::RuleInfo& rule : check::all_rules())
         EXPECT_THAT(manual, HasSubstr(fmt::format("### `{}`", rule.name)));
 }

@@ -148,6 +148,7 @@ private:
         }
         for (const Group& function : functions_) {
             std::vector<std::string> parameters;
+            parameters.reserve(function.items.size() + 1);
             for (const Item& item : function.items) parameters.push_back(item.text());
             if (function.is_variadic) parameters.emplace_back("...");
             text += wrap(function.head.type,

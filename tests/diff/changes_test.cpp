@@ -152,6 +152,7 @@ TEST_F(Changes, AreNotMadeUpBetweenCompilersAndFormats) {
     }
     sh("gcc -w -gctf -c dialects.c -o gctf; clang-19 -w -g -c dialects.c -o clang");
     EXPECT_EQ(run("symtype diff clang gctf 2>&1").out, "");
+    EXPECT_EQ(sh("gcc -w -gbtf -c dialects.c -o gbtf; symtype diff clang gbtf --ignore alias"), "");
 }
 
 TEST_F(Changes, ThatOnlyDwarfShowsAreSeenInDwarf) {

@@ -54,16 +54,23 @@ public:
         if (std::ranges::equal(olds_, news_, same)) return;
         pair_by_name();
         // Where a format leaves out wide values, their absence says nothing.
-        const auto is_missed = [](const Enumerator& enumerator, const Side& other) {
-            return enumerator.partner == Enumerator::kNone &&
-                   (enumerator.fits_int() || other.vocabulary().wide_enumerators);
+        const bool one_may_be_gccs =
+            out_.before.vocabulary().may_be_gccs != out_.after.vocabulary().may_be_gccs;
+        const auto lists_wide = [&](const Side& side, const std::vector<Enumerator>& list) {
+            return side.vocabulary().wide_enumerators &&
+                   !(one_may_be_gccs && side.vocabulary().may_be_gccs && may_be_cut(side, list));
+        };
+        const bool old_lists_wide = lists_wide(out_.before, olds_);
+        const bool new_lists_wide = lists_wide(out_.after, news_);
+        const auto is_missed = [](const Enumerator& enumerator, bool other_lists_wide) {
+            return enumerator.partner == Enumerator::kNone && (enumerator.fits_int() || other_lists_wide);
         };
         boost::unordered_flat_map<uint64_t, uint32_t> added_by_value;
         for (uint32_t at = 0; at < news_.size(); ++at) {
-            if (is_missed(news_[at], out_.before)) added_by_value.try_emplace(news_[at].value & mask_, at);
+            if (is_missed(news_[at], old_lists_wide)) added_by_value.try_emplace(news_[at].value & mask_, at);
         }
         for (uint32_t at = 0; at < olds_.size(); ++at) {
-            if (!is_missed(olds_[at], out_.after)) continue;
+            if (!is_missed(olds_[at], new_lists_wide)) continue;
             if (const auto found = added_by_value.find(olds_[at].value & mask_);
                 found != added_by_value.end()) {
                 pair(at, found->second);
@@ -74,7 +81,7 @@ public:
         }
         bool in_run = false;
         for (const Enumerator& now : news_) {
-            if (is_missed(now, out_.before))
+            if (is_missed(now, old_lists_wide))
                 out_.note(ChangeKind::EnumeratorAdded, Impact::Compatible, {}, now.part());
             if (now.partner == Enumerator::kNone) continue;
             const Enumerator& was = olds_[now.partner];

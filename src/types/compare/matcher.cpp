@@ -10,6 +10,8 @@
 namespace symtype {
 namespace {
 
+constexpr unsigned kMostDimensions = 32;
+
 void raise(Likeness& likeness, Likeness to) { likeness = std::max(likeness, to); }
 
 bool is_pointer(const Type& type) { return type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference; }
@@ -36,7 +38,6 @@ bool is_stand_in(Side& side, TypeId id) {
 
 /// An array of several dimensions as one of a single dimension.
 Type flattened(const Side& side, Type array) {
-    constexpr unsigned kMostDimensions = 32;
     for (unsigned dimension = 1; dimension < kMostDimensions; ++dimension) {
         const Type inner = side.graph().type(array.target);
         if (inner.kind != Kind::Array || inner.has(Flag::Vector)) break;
@@ -44,6 +45,14 @@ Type flattened(const Side& side, Type array) {
         array.target = inner.target;
     }
     return array;
+}
+
+std::vector<uint64_t> dimensions_of(const Side& side, Type array) {
+    std::vector<uint64_t> counts;
+    for (; array.kind == Kind::Array && counts.size() < kMostDimensions;
+         array = side.graph().type(array.target))
+        counts.push_back(array.size);
+    return counts;
 }
 
 /// The typedefs on the way to a type, outermost first. A common one is not sought any deeper than this.
@@ -173,6 +182,10 @@ bool Matcher::is_inexpressible(Pair cores) {
     const Type after = after_.graph().type(cores.after);
     if (before.kind == Kind::Unknown || after.kind == Kind::Unknown) return true;
     if (before.kind == after.kind) return false;
+    // gcc's BTF has void where its CTF has the unknown type.
+    if ((before.kind == Kind::Void && before_.vocabulary().may_be_gccs && after.has(Flag::Vector)) ||
+        (after.kind == Kind::Void && after_.vocabulary().may_be_gccs && before.has(Flag::Vector)))
+        return true;
     const bool old_stands_in = is_stand_in(before_, cores.before);
     const bool new_stands_in = is_stand_in(after_, cores.after);
     return (old_stands_in ? new_stands_in || is_exotic(after) : new_stands_in && is_exotic(before)) &&
@@ -199,6 +212,12 @@ void Matcher::expand(Frame& frame) {
 }
 
 void Matcher::expand_arrays(Frame& frame, Type before, Type after) {
+    if (before.size != after.size && before_.vocabulary().may_be_gccs != after_.vocabulary().may_be_gccs) {
+        std::vector<uint64_t> reversed = dimensions_of(before_, before);
+        std::ranges::reverse(reversed);
+        if (reversed == dimensions_of(after_, after))
+            return add_part(flattened(before_, before).target, flattened(after_, after).target);
+    }
     // pahole writes int[2][3] as int[6].
     const auto may_be_flattened = [](Side& side, const Type& array) {
         return !side.vocabulary().source_kinds && side.graph().type(array.target).kind != Kind::Array;
@@ -349,7 +368,7 @@ void Matcher::expand_forward(Frame& frame, const Type& before, const Type& after
 void Matcher::expand_scalars(Frame& frame, const Type& before, const Type& after) {
     const std::string_view old_name = before_.graph().name(before.name);
     const std::string_view new_name = after_.graph().name(after.name);
-    const auto both = [&](Flag flag) { return before.has(flag) && after.has(flag); };
+
     const auto agree = [&](Flag flag) { return before.has(flag) == after.has(flag); };
     const bool same_size = before.size == after.size;
     Likeness& likeness = frame.match.likeness;
@@ -357,8 +376,9 @@ void Matcher::expand_scalars(Frame& frame, const Type& before, const Type& after
         const bool fits = same_size && before.kind != Kind::Float && after.kind != Kind::Float;
         return raise(likeness, fits ? Likeness::Equivalent : Likeness::Different);
     }
-    // clang calls every complex type "complex".
-    if (both(Flag::Complex) && before.kind == after.kind)
+    // clang calls every complex type "complex", and in gcc's BTF only the name tells.
+    if (before.kind == after.kind && (before.has(Flag::Complex) || old_name.starts_with("complex")) &&
+        (after.has(Flag::Complex) || new_name.starts_with("complex")))
         return raise(likeness, same_size ? Likeness::Same : Likeness::Different);
     if (old_name == new_name || canonical_name(old_name) == canonical_name(new_name)) {
         // `char` itself has changed, and not each of its users. Early BTF has floats as integers.

@@ -14,9 +14,14 @@ struct Vocabulary {
     bool source_kinds = true;
     /// Enumerators outside the signed 32-bit range are not left out.
     bool wide_enumerators = true;
+    /// It may be the BTF of gcc 12, which reverses dimensions and leaves out wide enumerators.
+    /// Nothing in BTF tells, so that is excused only against another format.
+    bool may_be_gccs = false;
 
     /// By TypeSource::format().
-    static Vocabulary of(std::string_view format) { return {format == "DWARF", format != "CTF"}; }
+    static Vocabulary of(std::string_view format) {
+        return {format == "DWARF", format != "CTF", format == "BTF"};
+    }
 };
 
 /// One of the two graphs of a comparison, and what has been worked out about its types. It may serve any
