@@ -12,6 +12,7 @@ namespace {
 constexpr int kFailure = 255;  // as objtool's
 
 void dump_orc(const object::ElfFile& elf, const objtool::Dialect* chosen) {
+    if (elf.find_section(objtool::kOrcEntries) == nullptr) return;  // an object without code
     objtool::read_orc(elf, objtool::dialect_of_tables(elf, chosen),
                       [](const objtool::OrcRow& row) { fmt::print("{}\n", to_text(row)); });
 }
@@ -19,10 +20,11 @@ void dump_orc(const object::ElfFile& elf, const objtool::Dialect* chosen) {
 /// Scripts that watch kernel builds look for objtool's name, so the lines keep its shape.
 void print_warning(const object::ElfFile& elf, const check::Finding& finding, const ObjtoolOptions& options) {
     std::string place = fmt::format("{}+{:#x}", finding.symbol, finding.offset);
-    const auto section = std::ranges::find_if(
-        elf.sections(), [&](const object::Section& each) { return each.contains(finding.address); });
-    if (options.section_addresses && section != elf.sections().end())
-        place += fmt::format(" ({}+{:#x})", section->name, finding.address - section->address);
+    for (const object::Section& section :
+         elf.sections().first(options.section_addresses ? elf.sections().size() : 0)) {
+        if (section.allocated() && section.contains(finding.address))
+            place += fmt::format(" ({}+{:#x})", section.name, finding.address - section.address);
+    }
     fmt::print(stderr, "{}\n",
                printable(fmt::format("{}: {}: objtool: {}: {} [{}]", elf.name(),
                                      options.warnings_are_errors ? "error" : "warning", place, finding.text,

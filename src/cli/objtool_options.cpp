@@ -63,10 +63,9 @@ std::string_view value_of(std::span<const std::string> arguments, std::string_vi
     return value;
 }
 
-objtool::Kernel find_kernel(std::span<const std::string> arguments) {
-    if (const std::string_view name = value_of(arguments, "--kernel"); !name.empty())
-        return {&objtool::dialect_named(name)};
-    std::string_view tree = value_of(arguments, "--kernel-tree");
+objtool::Kernel find_kernel(std::string_view name, std::string_view tree) {
+    if (!name.empty() && !tree.empty()) throw Error("give --kernel or --kernel-tree, not both");
+    if (!name.empty()) return {&objtool::dialect_named(name)};
     if (tree.empty()) tree = environment("srctree");
     return tree.empty() ? objtool::Kernel() : objtool::detect_kernel(std::string(tree));
 }
@@ -74,7 +73,13 @@ objtool::Kernel find_kernel(std::span<const std::string> arguments) {
 class Parser {
 public:
     ObjtoolOptions run(std::vector<std::string> arguments) && {
-        analysis_.kernel = find_kernel(arguments);
+        const auto has = [&](std::string_view word) {
+            return std::ranges::find(arguments, word) != arguments.end();
+        };
+        if (has("klp")) throw Error("the klp commands are not supported; use objtool for them");
+        kernel_name_ = value_of(arguments, "--kernel");
+        kernel_tree_ = value_of(arguments, "--kernel-tree");
+        if (!has("--help") && !has("--version")) analysis_.kernel = find_kernel(kernel_name_, kernel_tree_);
         is_later_ = analysis_.kernel.dialect == nullptr || analysis_.kernel.dialect->later_options;
         options_.section_addresses = environment("OBJTOOL_VERBOSE") == "1";
         std::vector<char*> pointers(arguments.size());
@@ -82,8 +87,6 @@ public:
         const std::vector<std::string> files =
             parse_switches(pointers, list_switches(), "", [&] { return !options_.answer.empty(); });
         if (!options_.answer.empty()) return std::move(options_);
-        if (files.size() > 1 && files.front() == "klp")
-            throw Error("the klp commands are not supported; use objtool for them");
         if (files.size() != 1) throw Error("give one object file (see --help)");
         options_.input = files.front();
         refuse_misfits();
@@ -149,7 +152,13 @@ private:
             };
             return Switch{name, optional_argument, refuse, letter};
         };
-        const auto read_earlier = [](std::string_view) {};
+        const auto read_earlier = [](const char* name, const std::string& seen) {
+            const auto confirm = [name, &seen](std::string_view value) {
+                if (value.empty() || value != seen)
+                    throw Error(fmt::format("give --{} once, in full, and with a value", name));
+            };
+            return Switch{name, required_argument, confirm};
+        };
         std::vector<Switch> switches = {
             action("orc", analysis_.orc, is_later_ ? '\0' : 'o'),
             action("stackval", analysis_.frame_pointers, 's'),
@@ -179,8 +188,8 @@ private:
             flag("stats", options_.statistics),
             {"output", required_argument, [this](auto path) { options_.output = path; },
              is_later_ ? 'o' : '\0'},
-            {"kernel", required_argument, read_earlier},
-            {"kernel-tree", required_argument, read_earlier},
+            read_earlier("kernel", kernel_name_),
+            read_earlier("kernel-tree", kernel_tree_),
             {"help", no_argument, [this](auto) { options_.answer = kHelp; }},
             {"version", no_argument, [this](auto) { options_.answer = "symtype-objtool " SYMTYPE_VERSION; }},
             missing("backtrace"),
@@ -195,6 +204,8 @@ private:
 
     ObjtoolOptions options_;
     objtool::Options& analysis_ = options_.analysis;
+    std::string kernel_name_;
+    std::string kernel_tree_;
     bool is_later_ = false;
     bool has_action_ = false;
 };

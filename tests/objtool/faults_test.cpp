@@ -74,6 +74,8 @@ TEST_P(Faults, Stack) {
         {"--orc", "FUNC(f) push %rax; jmp g; END(f)", "f+0x1", "unbalanced-stack"},
         {"--orc", "FUNC(f) push %rax; jmp *%rax; END(f)", "f+0x1", "unbalanced-stack"},
         {"--uaccess", "FUNC(f) mov %rdi, %rsp; push %rax; ud2; END(f)", "f+0x3", "unknown-frame"},
+        {"--uaccess", "FUNC(f) push %rbp; mov %rsp, %rbp; mov %rdi, %rbp; pop %rbp; ret; END(f)", "f+0x7",
+         "unknown-frame"},
         {"--orc", "FUNC(f) nop; sub %rax, %rsp; ud2; END(f)", "f+0x1", "unknown-frame"},
         {"--orc", "FUNC(f) nop; and $-16, %rsp; ud2; END(f)", "f+0x1", "unknown-frame"},
         {"--orc", R"(FUNC(f) nop; alternative "", "push %rax; pop %rax", 2; ret; END(f))", "f+0x1",
@@ -148,7 +150,8 @@ TEST_P(Faults, Mitigations) {
          ".text:0x1"},
         {"--orc", "FUNC(f) nop; enqcmd (%rdi), %rax; ret; END(f)", "f+0x1", "forbidden-instruction",
          ".text:1"},
-        {"--ibt --link --module", "FUNC(init_module) endbr64; ret; END(init_module)", "init_module", nullptr},
+        {"--ibt --link --module", "FUNC(init_module) endbr64; ret; END(init_module)", "init_module+0x0",
+         GetParam().is_later ? nullptr : "missing-endbr", "init_module"},
     });
     if (!GetParam().is_later) return;
     expect({
@@ -167,6 +170,7 @@ TEST_P(Faults, Metadata) {
          nullptr, "unwind_hint"},
         {"--orc", "FUNC(f) ret; END(f); .section __ex_table; .long 0, 0, 0", "__ex_table+0x0", nullptr},
         {"--orc", "FUNC(f) nop; NO_THUNK; inc %eax; ret; END(f)", "f+0x1", nullptr},
+        {"--orc", "FUNC(f) nop; NO_THUNK; call g; ret; END(f)", "f+0x1", nullptr},
         {"--orc", "FUNC(f) nop; LOCAL_CALL; ret; END(f)", "f+0x1", nullptr},
         {"--orc", R"(FUNC(f) nop; alternative "", "", 0; ret; END(f))", "f+0x1", "kernel-table"},
         {"--orc", R"(FUNC(f) alternative "", "nop", 2; ret; END(f)

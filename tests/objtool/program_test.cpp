@@ -51,6 +51,10 @@ TEST_P(Program, TakesItsDialectFromTheTree) {
     EXPECT_THAT(run("cp a.o b.o; srctree=tree symtype-objtool --orc b.o").err, HasSubstr("fall-through"));
     write("tree/tools/objtool/noreturns.h", "/* NORETURN(f) */\nNORETURN(give_up)\n");
     EXPECT_EQ(sh("cp a.o ours.o; srctree=tree symtype-objtool --orc ours.o 2>&1"), "");
+    write("build/Makefile", "# Made by kbuild\ninclude ../tree/Makefile\n");
+    sh("cp a.o b.o; symtype-objtool --kernel-tree build --orc b.o; cmp b.o ours.o");
+    EXPECT_TRUE(
+        failed_with(run("srctree=tree symtype-objtool --kernel-t other --orc a.o"), 255, {"in full"}));
     EXPECT_EQ(bytes(".orc_unwind").substr(0, 12), later ? "080000000302" : "080000000502");
 }
 

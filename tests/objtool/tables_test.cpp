@@ -49,6 +49,31 @@ TEST_P(Tables, Frames) {
               "0 sp+8; 5 (und); 6 sp+16; a sp+8; b (und)");
 }
 
+TEST_P(Tables, APointerThatHitsTheSavedFramePointerIsNoFrame) {
+    EXPECT_EQ(orc_of("FUNC(f) push %rbp; push %rax; lea 8(%rsp), %rbp; mov %rdi, %rbp; call g; pop %rax; pop "
+                     "%rbp; ret; END(f)"),
+              "0 sp+8; 1 sp+16 bp=prevsp-16; 2 sp+24 bp=prevsp-16; 10 sp+16 bp=prevsp-16; 11 sp+8; 12 (und)");
+}
+
+TEST_P(Tables, TheFrameOutlastsASecondSaveOfItsPointer) {
+    // objtool takes the first pop for the end of the frame.
+    for (const char* middle :
+         {"push %rbp; nop; nop; nop; nop; nop; nop; pop %rbp", "mov %rbp, (%rsp); mov (%rsp), %rbp"}) {
+        assemble(fmt::format(
+            "FUNC(f) push %rbp; mov %rsp, %rbp; and $-32, %rsp; {}; call g; leave; ret; END(f)", middle));
+        EXPECT_EQ(run_ours("--orc").err, "");
+        EXPECT_EQ(orc(), "0 sp+8; 1 sp+16 bp=prevsp-16; 4 bp+16 bp=prevsp-16; 16 sp+8; 17 (und)");
+    }
+}
+
+TEST_P(Tables, InstructionsThatTheDecoderLacks) {
+    // SHA512, SM3 with an index and an immediate, WRMSRNS, LKGS, and Xen's prefix on CPUID.
+    EXPECT_EQ(
+        orc_of(R"(FUNC(f) .byte 0xc4, 0xe2, 0x7f, 0xcc, 0xc1, 0xc4, 0xe3, 0x79, 0xde, 0x44, 0x08, 0x55, 0x55
+                        .byte 0x0f, 0x01, 0xc6, 0xf2, 0x0f, 0x00, 0xf7; ud2; .ascii "xen"; cpuid; push %rax; ud2; END(f))"),
+        "0 sp+8; 1c sp+16; 1e (und)");
+}
+
 TEST_P(Tables, RealignmentThroughARegister) {
     EXPECT_EQ(orc_of(R"(FUNC(f) lea 8(%rsp), %r10; and $-32, %rsp; push -8(%r10); push %rbp; mov %rsp, %rbp
                         push %r10; push %rbx; call g; pop %rbx; pop %r10; pop %rbp; lea -8(%r10), %rsp; ret; END(f))"),

@@ -12,6 +12,11 @@ void add_detour(Analysis& analysis, Index from, Index to) {
     analysis.code[from].has_detours = true;
 }
 
+/// The mark leaves out the version that it is in. In older kernels it leaves out all but the site's.
+bool is_ignored(const Analysis& analysis, const Line& first) {
+    return first.ignores_alternatives && !analysis.dialect.alternatives_by_feature;
+}
+
 void join_group(Analysis& analysis, Index index) {
     analysis.code[index].in_group = true;
     analysis.group_numbers[index] = static_cast<uint32_t>(analysis.groups.size());
@@ -30,7 +35,7 @@ uint32_t add_site(Analysis& analysis, Index first, size_t length) {
     const auto number = static_cast<uint32_t>(analysis.groups.size());
     for (const Index index : lines) join_group(analysis, index);
     analysis.groups.push_back(
-        {first, lines.back(), number, line.ignores_alternatives, std::vector<FrameId>(length)});
+        {first, lines.back(), number, is_ignored(analysis, line), std::vector<FrameId>(length)});
     return number;
 }
 
@@ -54,7 +59,7 @@ Index add_replacement(Analysis& analysis, uint32_t site, Location start, size_t 
         code[index].symbol = original.symbol;
         code[index].in_function = original.in_function;
     }
-    analysis.groups.push_back({lines.front(), lines.back(), site, code[lines.front()].ignores_alternatives});
+    analysis.groups.push_back({lines.front(), lines.back(), site, is_ignored(analysis, code[lines.front()])});
     return lines.front();
 }
 
@@ -107,7 +112,8 @@ void read_jump_labels(Analysis& analysis) {
             analysis.patches.push_back({site});
             line.kind = Kind::Nop;
         }
-        const Index other = line.kind == Kind::Nop ? table.instruction(record, 4) : analysis.code.after(site);
+        const Index target = table.instruction(record, 4);
+        const Index other = line.kind == Kind::Nop ? target : analysis.code.after(site);
         if (other != 0) add_detour(analysis, site, other);
     }
 }
@@ -120,6 +126,11 @@ void read_alternatives(Analysis& analysis) {
     const RecordTable exceptions(analysis, "__ex_table", 12);
     for (size_t record = 0; record < exceptions.size(); ++record)
         add_detour(analysis, exceptions.instruction(record), exceptions.instruction(record, 4));
+    if (!analysis.dialect.alternatives_by_feature) return;
+    for (const auto& [index, detours] : analysis.detours) {
+        Line& line = analysis.code[index];
+        if (line.ignores_alternatives) line.has_detours = line.only_detours = false;
+    }
 }
 
 }  // namespace symtype::objtool

@@ -6,10 +6,7 @@ namespace {
 class Resolver {
 public:
     explicit Resolver(Analysis& analysis)
-        : analysis_(analysis),
-          code_(analysis.code),
-          symbols_(analysis.symbols),
-          replacements_(analysis.elf.find_section(".altinstr_replacement")) {}
+        : analysis_(analysis), code_(analysis.code), symbols_(analysis.symbols) {}
 
     void resolve_jump(Index index) {
         Line& line = code_[index];
@@ -39,7 +36,7 @@ public:
 
         const Symbol& entered = symbols_[there.symbol];
         if (there.offset == entered.value && take_thunk(index, there.symbol)) return;
-        if (line.in_function && there.in_function && is_cold(there.symbol) && !is_cold(line.symbol))
+        if (line.in_function && there.in_function && entered.is_cold() && !symbols_[line.symbol].is_cold())
             symbols_.attach_cold_part(line.symbol, there.symbol);
         if (line.symbol != 0 && there.in_function && is_entry(target) &&
             entered.parent != symbols_[line.symbol].parent)
@@ -79,10 +76,6 @@ private:
         const Relocation* relocation = code_.first_relocation(line);
         if (relocation == nullptr) return {line.section, code_.decode(line).target};
         return symbols_.target_of(*relocation, line.end());
-    }
-
-    [[nodiscard]] bool is_cold(SymbolId id) const {
-        return symbols_[id].name.find(".cold") != std::string_view::npos;
     }
 
     /// With IBT, a direct branch may skip the ENDBR.
@@ -138,7 +131,7 @@ private:
         const CodeSection& section = *code_.section(line.section);
         const Options& options = analysis_.options;
         Sites& sites = analysis_.sites;
-        if (section.header == replacements_ && !analysis_.dialect.sites_in_replacements) return;
+        if (section.holds_replacements && !analysis_.dialect.sites_in_replacements) return;
         if (callee.is(StaticCall)) {
             sites.static_calls.push_back(index);
         } else if (callee.is(IndirectThunk)) {
@@ -170,7 +163,6 @@ private:
     Analysis& analysis_;
     Listing& code_;
     Symbols& symbols_;
-    const object::Section* replacements_;
 };
 
 }  // namespace
@@ -183,6 +175,9 @@ void resolve_branches(Analysis& analysis) {
     }
     for (const Index index : analysis.code.transfers()) {
         if (analysis.code[index].kind == Kind::Call) resolver.resolve_call(index);
+        const Line& line = analysis.code[index];
+        if (line.needs_no_thunk && (line.kind == Kind::Call || line.is_direct_jump()))
+            analysis.refuse(line.place(), "a direct branch cannot be marked as safe without a thunk");
     }
 }
 

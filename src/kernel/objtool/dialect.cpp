@@ -111,6 +111,8 @@ Dialect linux_6_12() {
         .orc_header = "fe5d32bf581bd63b2ca9a5c65ba5a625eab3fe24",
         .typed_annotations = false,
         .later_options = false,
+        .is_strict = false,
+        .cfi_sites_by_symbol = false,
         .alternatives_in_order = false,
         .alternatives_by_feature = true,
         .sites_in_replacements = false,
@@ -135,6 +137,8 @@ Dialect linux_7_2() {
             .orc_header = "137c36ad7627c4dd55932176bb0ecdbd5041fc82",
             .typed_annotations = true,
             .later_options = true,
+            .is_strict = true,
+            .cfi_sites_by_symbol = true,
             .alternatives_in_order = true,
             .alternatives_by_feature = false,
             .sites_in_replacements = true,
@@ -161,8 +165,8 @@ Dialect linux_7_2() {
 }  // namespace
 
 std::span<const Dialect> all_dialects() {
-    static const std::array kDialects = {linux_6_12(), linux_7_2()};
-    return kDialects;
+    static const std::array dialects = {linux_6_12(), linux_7_2()};
+    return dialects;
 }
 
 const Dialect& dialect_named(std::string_view name) {

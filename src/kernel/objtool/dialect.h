@@ -36,8 +36,12 @@ struct Dialect {
 
     /// All annotations share .discard.annotate_insn. Otherwise each kind has a section.
     bool typed_annotations;
-    /// -o names the output, --cfi grows symbols, --link is never implied, and --backup waits for a warning.
+    /// -o names the output, --cfi grows symbols, and --backup waits for a warning.
     bool later_options;
+    /// A missing --link, and a module's entry that would be sealed, are errors.
+    bool is_strict;
+    /// .cfi_sites follows the prefixes, and is in the order of the symbol table and not of the code.
+    bool cfi_sites_by_symbol;
 
     bool alternatives_in_order;    ///< Otherwise the last is walked first.
     bool alternatives_by_feature;  ///< SMAP's are known by their feature bit. Otherwise by their instruction.

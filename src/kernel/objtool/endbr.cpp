@@ -77,10 +77,12 @@ void check_address_taking(Analysis& analysis) {
         const Line& line = analysis.code[entry];
         if (line.kind != Kind::Endbr || line.is_address_taken || symbol.size == 0) return;
         if (seals.empty() || seals.back() != entry) seals.push_back(entry);
-        if (analysis.options.module && symbol.is(LegacyModuleEntry))
-            analysis.refuse(line.place(), fmt::format("the loader calls {} through a pointer, but IBT would "
-                                                      "seal it: use module_init() and module_exit()",
-                                                      symbol.name));
+        if (!analysis.options.module || !symbol.is(LegacyModuleEntry)) return;
+        const std::string text = fmt::format(
+            "the loader calls {} through a pointer, but IBT seals it: use module_init() and module_exit()",
+            symbol.name);
+        if (analysis.dialect.is_strict) analysis.refuse(line.place(), text);
+        analysis.report(check::Rule::MissingEndbr, line.place(), text);
     });
 }
 

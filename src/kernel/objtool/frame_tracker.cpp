@@ -22,8 +22,9 @@ struct Traffic {
     Register loaded = kNoRegister;
     Value stored_at;
     Value loaded_from;
-    int64_t adjustment = 0;             ///< Of the stack pointer, by a constant.
-    const Effect* last = nullptr;       ///< That gives the stack pointer a value.
+    int64_t adjustment = 0;        ///< Of the stack pointer, by a constant.
+    const Effect* last = nullptr;  ///< That gives the stack pointer a value.
+    bool computes_frame_pointer = false;
     bool copies_stack_pointer = false;  ///< To the frame pointer.
 
     Traffic(const code::Instruction& instruction, const TrackedFrame& tracked) {
@@ -35,15 +36,20 @@ struct Traffic {
             const Value address =
                 in_frame ? tracked.state.registers[effect.base].plus(effect.value) : Value();
             if (effect.op == Op::Store) {
-                if (address.known()) stored = effect.reg, stored_at = address;
+                if (address.known()) std::tie(stored, stored_at) = std::pair(effect.reg, address);
                 continue;
             }
-            if (effect.op == Op::Load && address.known()) loaded = effect.reg, loaded_from = address;
+            if (effect.op == Op::Load && address.known())
+                std::tie(loaded, loaded_from) = std::pair(effect.reg, address);
             if (effect.reg == kSp) last = &effect;
             if (effect.op != Op::Add || !is_plain) continue;
             if (effect.base == code::kTemporary && loaded == code::kTemporary) loaded = effect.reg;
             if (effect.base == kSp && effect.reg == kSp) adjustment += effect.value;
-            if (effect.base == kSp && effect.reg == kBp) copies_stack_pointer = true;
+            if (effect.reg == kBp && effect.base < code::kTemporary &&
+                (effect.base != kBp || effect.value != 0))
+                computes_frame_pointer = true;
+            // A LEA may hit the same place by chance, as the end of an array.
+            if (effect.reg == kBp && effect.base == kSp && effect.value == 0) copies_stack_pointer = true;
         }
     }
 
@@ -106,6 +112,23 @@ Trouble follow_stack_pointer(const Traffic& traffic, const code::State& state, F
     frame.base = kNoRegister;  // until a hint describes the new stack
     frame.offset = 0;
     return Trouble::None;
+}
+
+void follow_frame_pointer(const Traffic& traffic, Value record, code::State& state, Frame& frame) {
+    if (state.registers[kBp] == kCfa.plus(-frame.offset)) return;
+    if (traffic.computes_frame_pointer) {
+        frame.base = kNoRegister;
+        frame.offset = 0;
+        return;
+    }
+    const bool is_popped_blindly = traffic.adjustment != 0 && !traffic.loaded_from.is_at(Value::kCfa);
+    if (traffic.loaded != kBp || (traffic.loaded_from != record && record.known() && !is_popped_blindly))
+        return;
+    Value& top = state.registers[kSp];
+    if (!top.is_at(Value::kCfa)) top = kCfa.plus(8 - int64_t{frame.offset});
+    *save_slot(frame, kBp) = {};
+    frame.base = kSp;
+    frame.offset = distance_to_cfa(top);
 }
 
 void follow_realigned_frame(const Traffic& traffic, code::State& state, Frame& frame) {
@@ -181,13 +204,8 @@ Trouble FrameTracker::step(const code::Instruction& instruction, uint32_t anchor
         follow_realigned_frame(traffic, state, frame);
     } else if (frame.base == kSp) {
         return follow_stack_pointer(traffic, state, frame);
-    } else if (frame.base == kBp && !frame.is_indirect && traffic.loaded == kBp &&
-               (traffic.loaded_from == frame_record || !traffic.loaded_from.is_at(Value::kCfa) ||
-                !frame_record.known())) {
-        if (!top.is_at(Value::kCfa)) top = kCfa.plus(8 - int64_t{frame.offset});
-        *save_slot(frame, kBp) = {};
-        frame.base = kSp;
-        frame.offset = distance_to_cfa(top);
+    } else if (frame.base == kBp && !frame.is_indirect) {
+        follow_frame_pointer(traffic, frame_record, state, frame);
     }
     return Trouble::None;
 }

@@ -48,6 +48,17 @@ bool are_numbered(const Constants& constants, const std::vector<std::string_view
            });
 }
 
+/// A build folder, such as /lib/modules/*/build, has a Makefile that only includes that of its sources.
+std::string sources_of(const std::string& folder) {
+    namespace fs = std::filesystem;
+    fs::path sources = folder;
+    if (fs::exists(sources / "include/linux/compiler.h") || !fs::exists(sources / "Makefile")) return folder;
+    for_each_after(Blob::open(sources / "Makefile"), "include ", [&](std::string_view line) {
+        if (line.ends_with("/Makefile")) sources = (fs::path(folder) / line).parent_path();
+    });
+    return sources;
+}
+
 const Dialect& dialect_of_orc(const Blob& header) {
     static constexpr std::array<std::string_view, 11> kBaseNames = {
         "UNDEFINED", "AX", "DX", "SP", "BP", "DI", "R10", "R13", "PREV_SP", "SP_INDIRECT", "BP_INDIRECT"};
@@ -84,7 +95,8 @@ bool has_typed_annotations(const std::string& tree) {
 
 }  // namespace
 
-Kernel detect_kernel(const std::string& tree) {
+Kernel detect_kernel(const std::string& folder) {
+    const std::string tree = sources_of(folder);
     Kernel kernel{&dialect_of_orc(Blob::open(tree + "/arch/x86/include/asm/orc_types.h"))};
     const auto require = [&](bool agrees, std::string_view what) {
         if (!agrees)

@@ -12,9 +12,10 @@ struct Kernel {
     std::string more_noreturn;
 };
 
-/// Reads a source tree, or a package of its headers. Throws unless its ORC, its annotations and its options
-/// are all those of one dialect: they changed in different releases, and distributions backport.
-Kernel detect_kernel(const std::string& tree);
+/// Reads a source tree, a package of its headers, or the tree of a build folder. Throws unless its ORC, its
+/// annotations and its options are all those of one dialect: they changed in different releases, and
+/// distributions backport.
+Kernel detect_kernel(const std::string& folder);
 
 /// What a file itself shows of its dialect, or null.
 const Dialect* dialect_shown_by(const object::ElfFile& elf);

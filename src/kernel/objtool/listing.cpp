@@ -55,14 +55,35 @@ size_t emulation_prefix(Bytes bytes) {
     return text.starts_with("\x0f\x0bxen") || text.starts_with("\x0f\x0bkvm") ? 5 : 0;
 }
 
+/// The length of a VEX or EVEX instruction that is newer than the decoder, or zero. None changes the stack,
+/// but for APX's, which are left out.
+size_t vector_instruction_length(Bytes bytes) {
+    const uint8_t* at = bytes.data();  // a Blob's slack covers what is read past the end
+    const bool is_evex = at[0] == 0x62;
+    const unsigned map = at[1] & (is_evex ? 7U : 31U);
+    if ((at[0] != 0xc4 && !is_evex) || (map != 2 && map != 3 && map != 5 && map != 6)) return 0;
+    size_t length = is_evex ? 5 : 4;
+    const unsigned mode = at[length] >> 6U;
+    unsigned base = at[length++] & 7U;
+    if (mode != 3 && base == 4) base = at[length++] & 7U;
+    length += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
+    length += map == 3 ? 1 : 0;
+    return length <= bytes.size() ? length : 0;
+}
+
 CodeSection describe(const object::ElfFile& elf, const object::Section& header, const Options& options) {
     const std::string_view name = header.name;
+    const bool holds_replacements = name == ".altinstr_replacement";
+    const bool is_scaffolding = holds_replacements || name == ".altinstr_aux";
+    const bool holds_thunks = name.starts_with(".text..__x86.");
     return {.header = &header,
             .bytes = elf.contents(header),
-            .is_text =
-                name != ".altinstr_replacement" && name != ".altinstr_aux" && !name.starts_with(".discard."),
-            .is_noinstr = name == ".noinstr.text" || name == ".entry.text" || name == ".cpuidle.text" ||
-                          name.starts_with(".text..__x86."),
+            .holds_replacements = holds_replacements,
+            .is_scaffolding = is_scaffolding,
+            .is_text = !is_scaffolding && !name.starts_with(".discard."),
+            .holds_thunks = holds_thunks,
+            .is_noinstr =
+                holds_thunks || name == ".noinstr.text" || name == ".entry.text" || name == ".cpuidle.text",
             .is_init = name == ".init.text" && !options.module};
 }
 
@@ -115,9 +136,13 @@ void Listing::decode_section(CodeSection& section) {
         const auto index = static_cast<Index>(lines_.size());
         decoder_->decode(bytes.subspan(offset), offset, instruction);
         if (instruction.flow >= Flow::Trap) [[unlikely]] {
-            if (instruction.flow == Flow::Invalid)
-                fail(section.bytes.origin().describe(offset),
-                     "no instruction starts here; data belongs in another section");
+            if (instruction.flow == Flow::Invalid) {
+                instruction = {.length =
+                                   static_cast<uint8_t>(vector_instruction_length(bytes.subspan(offset)))};
+                if (instruction.length == 0)
+                    fail(section.bytes.origin().describe(offset),
+                         "no known instruction starts here; if it is data, move it to another section");
+            }
             const size_t prefix = emulation_prefix(bytes.subspan(offset));
             if (prefix != 0 && offset + prefix < bytes.size()) {
                 decoder_->decode(bytes.subspan(offset + prefix), offset, instruction);

@@ -93,7 +93,10 @@ struct CodeSection {
     Blob bytes;
     IndexRange lines;
     size_t first_word = 0;  ///< In the listing's bitmap.
-    bool is_text = false;   ///< It runs where it lies.
+    bool holds_replacements = false;
+    bool is_scaffolding = false;  ///< Replacements, or what runs only until they are in place.
+    bool is_text = false;         ///< It gets ORC.
+    bool holds_thunks = false;
     bool is_noinstr = false;
     bool is_init = false;  ///< It runs before there is anyone to attack it.
 };

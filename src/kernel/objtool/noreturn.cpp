@@ -9,8 +9,7 @@ void mark_dead_ends(Analysis& analysis, std::span<const Index> reachable) {
     std::vector<bool> has_exit(symbols.all().size());
     for (const Index index : code.transfers()) {
         const Line& line = code[index];
-        if ((line.kind == Kind::Return || line.leaves()) &&
-            code.section(line.section)->header->name != ".altinstr_replacement")
+        if ((line.kind == Kind::Return || line.leaves()) && !code.section(line.section)->holds_replacements)
             has_exit[code.function_of(line)] = true;
     }
     const auto never_returns = [&](const Symbol& callee) {

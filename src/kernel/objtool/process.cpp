@@ -49,7 +49,7 @@ void count_walked_functions(const Analysis& analysis, Result& result) {
 Result process(const object::ElfFile& elf, const Options& options, object::ElfEditor* editor) {
     refuse_unfit(elf, *options.kernel.dialect);
     Analysis analysis(elf, options);
-    if (editor != nullptr && analysis.is_linked && !options.linked && analysis.dialect.later_options)
+    if (editor != nullptr && analysis.is_linked && !options.linked && analysis.dialect.is_strict)
         fail(elf.name(), "was linked from several objects, which needs --link");
     if (analysis.code.all().empty()) return {};
     read_control_flow(analysis);

@@ -7,8 +7,6 @@
 namespace symtype::objtool {
 namespace {
 
-constexpr std::string_view kCold = ".cold";
-
 uint16_t roles_that_count(const object::Symbol& symbol) {
     constexpr uint16_t kOfAny = UserAccessSafe | NoinstrSafe | SanitizerTrap | Preamble | LegacyModuleEntry;
     if (symbol.binding == STB_GLOBAL) return UINT16_MAX;
@@ -93,9 +91,7 @@ void Symbols::find_cold_parts() {
         }
     };
     for_each_function([&](SymbolId id, SymbolId file) {
-        const size_t suffix = symbols_[id].name.find(kCold);
-        if (suffix != std::string_view::npos)
-            parts.push_back({id, {symbols_[id].name.substr(0, suffix), file}});
+        if (symbols_[id].is_cold()) parts.push_back({id, {symbols_[id].hot_name(), file}});
     });
     if (parts.empty()) return;
     for_each_function([&](SymbolId id, SymbolId file) {

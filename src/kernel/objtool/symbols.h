@@ -24,6 +24,9 @@ struct Symbol : object::Symbol {
 
     [[nodiscard]] Location place() const { return {section, value}; }
     [[nodiscard]] bool is(Role role) const { return (roles & role) != 0; }
+    /// Of the name of a cold part, the function's; or else all of it.
+    [[nodiscard]] std::string_view hot_name() const { return name.substr(0, name.find(".cold")); }
+    [[nodiscard]] bool is_cold() const { return hot_name().size() != name.size(); }
     [[nodiscard]] bool is_function() const { return type == STT_FUNC; }
 };
 

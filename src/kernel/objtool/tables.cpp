@@ -68,6 +68,7 @@ void write_mcount(TableWriter& writer) {
     Analysis& analysis = writer.analysis();
     if (!is_missing(analysis, kLayout.name) || analysis.sites.mcount.empty()) return;
     std::vector<object::Relocation> relocations;
+    relocations.reserve(analysis.sites.mcount.size());
     for (const Index index : analysis.sites.mcount)
         relocations.push_back(
             writer.reference(8 * relocations.size(), analysis.code[index].place(), R_X86_64_64));
@@ -82,7 +83,7 @@ void write_cfi_sites(TableWriter& writer) {
     analysis.for_each_function([&](SymbolId id) {
         if (symbols[id].name.starts_with("__cfi_")) preambles.push_back(id);
     });
-    if (analysis.dialect.later_options) std::ranges::sort(preambles);
+    if (analysis.dialect.cfi_sites_by_symbol) std::ranges::sort(preambles);
     std::vector<Location> places;
     places.reserve(preambles.size());
     for (const SymbolId id : preambles) places.push_back(symbols[id].place());
@@ -119,7 +120,7 @@ void write_results(Analysis& analysis, object::ElfEditor& editor) {
     TableWriter writer(analysis, editor);
     for (const Patch& patch : analysis.patches) apply_patch(analysis, patch, editor, writer.symbols());
     // This is objtool's order, which decides that of the sections in a module.
-    const bool later = analysis.dialect.later_options;
+    const bool later = analysis.dialect.cfi_sites_by_symbol;
     if (options.static_calls) write_static_calls(writer);
     if (options.retpoline) write_sites(writer, ".retpoline_sites", sites.thunk_calls);
     if (options.cfi_sites && !later) write_cfi_sites(writer);

@@ -10,7 +10,7 @@ std::vector<bool> find_orphaned_cold_parts(const Analysis& analysis) {
         const Line& line = analysis.code[index];
         if (line.symbol != 0 || line.visits != 0) continue;
         const SymbolId entered = line.is_tail_call ? line.callee() : analysis.code[line.target()].symbol;
-        if (analysis.symbols[entered].name.find(".cold") != std::string_view::npos) orphaned[entered] = true;
+        if (analysis.symbols[entered].is_cold()) orphaned[entered] = true;
     }
     return orphaned;
 }
@@ -38,7 +38,7 @@ void check_reachability(Analysis& analysis) {
     const Listing& code = analysis.code;
     const std::vector<bool> orphaned = find_orphaned_cold_parts(analysis);
     for (const CodeSection& section : code.sections()) {
-        if (section.header->name.starts_with(".altinstr_")) continue;
+        if (section.is_scaffolding) continue;
         bool has_reported = false;
         for (const Index index : section.lines) {
             const Line& line = code[index];

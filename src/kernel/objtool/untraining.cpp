@@ -12,11 +12,13 @@ std::string_view follow(Analysis& analysis, Index index, std::vector<Index>& wai
     if (line.kind == Kind::Return) return "this return comes before the branch predictor is untrained";
     if (line.kind == Kind::IndirectCall || line.is_indirect_jump())
         return "this indirect branch comes before the branch predictor is untrained";
+    const bool is_final_hypercall =
+        line.kind == Kind::FarEntry && analysis.code[analysis.code.after(index)].kind == Kind::Breakpoint;
     if (line.callee() != 0) {
         // A callee cannot return without having done it.
         const Symbol& callee = analysis.symbols[line.callee()];
         waiting.push_back(analysis.code.at(callee.place()));
-    } else if (line.kind != Kind::FarReturn && line.kind != Kind::Breakpoint && !line.is_dead_end &&
+    } else if (line.kind != Kind::FarReturn && !is_final_hypercall && !line.is_dead_end &&
                !(line.kind == Kind::Nop && line.needs_no_thunk)) {
         if (line.kind != Kind::Jump) waiting.push_back(analysis.successor(index));
         if (line.is_direct_jump()) waiting.push_back(line.target());
@@ -40,12 +42,10 @@ void check_from(Analysis& analysis, Index start) {
             if (!fault.empty()) return analysis.report(check::Rule::LateUntraining, line, std::string(fault));
         } else if (index != 0 && !line.is_untraining_checked) {
             line.is_untraining_checked = true;
-            const bool by_feature = analysis.dialect.alternatives_by_feature;
-            const bool takes_detours = line.has_detours && !(by_feature && line.ignores_alternatives);
-            if (!(takes_detours && by_feature && line.only_detours)) waiting.push_back(index | kItself);
-            if (takes_detours)
-                waiting.insert(waiting.end(), analysis.detours.at(index).rbegin(),
-                               analysis.detours.at(index).rend());
+            if (!line.only_detours) waiting.push_back(index | kItself);
+            if (!line.has_detours) continue;
+            const auto& detours = analysis.detours.at(index);
+            waiting.insert(waiting.end(), detours.rbegin(), detours.rend());
         }
     }
 }

@@ -16,7 +16,8 @@ using check::Rule;
 
 struct Path {
     Index index = 0;
-    bool has_arrived = false;  ///< It waited at its instruction while the detours from there were walked.
+    bool has_arrived = false;        ///< It waits at its instruction while the detours from there are walked.
+    std::span<const Index> detours;  ///< Those still to walk.
     FrameId frame_id = 0;
     Context context;
     TrackedFrame stack;
@@ -34,8 +35,8 @@ public:
             const Symbol& symbol = symbols_[id];
             if (!symbol.is_function()) continue;
             if (symbol.size == 0) {
-                analysis_.report(Rule::MissingSize, symbol.place(),
-                                 fmt::format("the function {} has no size", symbol.name));
+                analysis_.report(Rule::MissingSize, symbol.place(), "this function has no size");
+                analysis_.findings.back().symbol = symbol.name;
                 is_clean_ = false;
             } else if (symbol.parent == id) {
                 walk_from(code_.at(symbol.place()), Frame::at_entry(), symbol.is(UserAccessSafe),
@@ -66,18 +67,39 @@ private:
         path_.context = {.user_access = user_access, .noinstr = noinstr && analysis_.options.noinstr};
         path_.stack.reset(frame, start);
         path_.frame_id = analysis_.frames.intern(frame);
-        for (waiting_count_ = 0; follow() != Step::Fault; path_ = waiting_[--waiting_count_]) {
-            if (waiting_count_ == 0) return;
+        waiting_count_ = 0;
+        do {
+            if (follow() != Step::Fault) continue;
+            is_clean_ = false;
+            return;
+        } while (resume());
+    }
+
+    /// Takes up the latest path that waits, if there is one.
+    bool resume() {
+        for (; waiting_count_ != 0; --waiting_count_) {
+            Path& latest = waiting_[waiting_count_ - 1];
+            if (latest.has_arrived && latest.detours.empty() && code_[latest.index].only_detours) continue;
+            path_ = latest;
+            if (latest.detours.empty()) {
+                --waiting_count_;
+            } else {
+                path_.index = latest.detours.front();
+                path_.has_arrived = false;
+                latest.detours = latest.detours.subspan(1);
+            }
+            return true;
         }
-        is_clean_ = false;
+        return false;
     }
 
     /// Leaves a copy of the path for later.
-    void postpone(Index index, bool has_arrived = false) {
+    void postpone(Index index, std::span<const Index> detours = {}) {
         if (waiting_count_ == waiting_.size()) waiting_.emplace_back();
         Path& copy = waiting_[waiting_count_++] = path_;
         copy.index = index;
-        copy.has_arrived = has_arrived;
+        copy.has_arrived = !detours.empty();
+        copy.detours = detours;
     }
 
     Step follow() {
@@ -85,11 +107,13 @@ private:
             Line& line = code_[path_.index];
             if (!std::exchange(path_.has_arrived, false)) {
                 if (const Step step = arrive(line); step != Step::GoOn) return step;
-                if (line.has_detours && take_detours(line)) return Step::End;
+                if (line.has_detours) {
+                    const auto& detours = analysis_.detours.at(path_.index);
+                    postpone(path_.index, {detours.data(), detours.size()});
+                    return Step::End;
+                }
             }
-            if (line.in_group && !analysis_.dialect.alternatives_by_feature &&
-                analysis_.group_of(path_.index).is_ignored)
-                return Step::End;
+            if (line.in_group && analysis_.group_of(path_.index).is_ignored) return Step::End;
             const Index next = analysis_.successor(path_.index);
             if (!line.touches_frame) {
                 path_.stack.clobber(line.written);
@@ -182,15 +206,6 @@ private:
             Rule::StackConflict, code_[site.first],
             fmt::format("the versions of this alternative have different frames at byte {}: {} and {}",
                         offset, to_text(analysis_.frames[known]), to_text(analysis_.frames[line.frame])));
-    }
-
-    /// Returns whether the path has been replaced by those that wait.
-    bool take_detours(const Line& line) {
-        if (line.ignores_alternatives && analysis_.dialect.alternatives_by_feature) return false;
-        if (!line.only_detours) postpone(path_.index, true);
-        const auto& detours = analysis_.detours.at(path_.index);
-        std::for_each(detours.rbegin(), detours.rend(), [&](Index detour) { postpone(detour); });
-        return true;
     }
 
     bool apply_to_frame(const Line& line, Index next) {
@@ -295,8 +310,7 @@ bool walk_code(Analysis& analysis) {
     Walker walker(analysis);
     const bool everything = analysis.options.walks_everything();
     for (const CodeSection& section : analysis.code.sections()) {
-        const bool is_thunks = section.header->name.starts_with(".text..__x86.");
-        if (!everything && (!section.is_noinstr || is_thunks)) continue;
+        if (!everything && (!section.is_noinstr || section.holds_thunks)) continue;
         walker.walk_functions(section);
         if (!everything) walker.walk_hints(&section);
     }
