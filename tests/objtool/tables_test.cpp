@@ -55,6 +55,11 @@ TEST_P(Tables, APointerThatHitsTheSavedFramePointerIsNoFrame) {
               "0 sp+8; 1 sp+16 bp=prevsp-16; 2 sp+24 bp=prevsp-16; 10 sp+16 bp=prevsp-16; 11 sp+8; 12 (und)");
 }
 
+TEST_P(Tables, LeaveRestoresAFramePointerThatALeaHasSet) {
+    EXPECT_EQ(orc_of("FUNC(f) push %rbp; push %rax; lea 8(%rsp), %rbp; leave; ret; END(f)"),
+              "0 sp+8; 1 sp+16 bp=prevsp-16; 2 sp+24 bp=prevsp-16; 8 sp+8; 9 (und)");
+}
+
 TEST_P(Tables, TheFrameOutlastsASecondSaveOfItsPointer) {
     // objtool takes the first pop for the end of the frame.
     for (const char* middle :
