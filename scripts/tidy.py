@@ -17,7 +17,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-GROUP_SIZE = 24  # larger groups save little, and leave a processor idle at the end
+GROUP_SIZE = 40  # larger groups save little, and leave a processor idle at the end
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 Flags = tuple[str, ...]
 
@@ -39,8 +39,11 @@ def make_groups(sources: list[Path], known: dict[Path, Flags]) -> list[tuple[lis
         # A file outside this configuration, such as a fuzzer, borrows its nearest neighbour's flags.
         nearest = max(known, key=lambda other: len(os.path.commonpath([source, other])))
         by_flags[known[nearest]].append(source)
-    groups = [(files[at:at + GROUP_SIZE], flags)
-              for flags, files in by_flags.items() for at in range(0, len(files), GROUP_SIZE)]
+    groups = []
+    for flags, files in by_flags.items():
+        # Neighbours share a namespace, so they are the ones that clash. They are dealt out.
+        count = -(-len(files) // GROUP_SIZE)
+        groups += [(files[first::count], flags) for first in range(count)]
     return sorted(groups, key=lambda group: -len(group[0]))
 
 
