@@ -4,6 +4,8 @@
 #include <array>
 #include <fnmatch.h>
 
+#include "support/list_file.h"
+
 namespace symtype::check {
 namespace {
 
@@ -77,18 +79,8 @@ void Silencer::add(std::string_view pattern, std::string_view place) {
 }
 
 void Silencer::add_file(const std::string& path) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    const Blob file = Blob::open(path);
-    std::string_view text = as_text(file.bytes());
-    if (text.find('\0') != std::string_view::npos) fail(path, "is not UTF-8 text");
-    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    for (size_t number = 1; !text.empty(); ++number) {
-        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-        text.remove_prefix(line.size());
-        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
-        const std::string_view pattern = trim(line.substr(0, line.find('#')));
-        if (!pattern.empty()) add(pattern, fmt::format("{}:{}", path, number));
-    }
+    for (const ListEntry& entry : read_list_file(path))
+        add(entry.text, fmt::format("{}:{}", path, entry.line));
 }
 
 bool Silencer::silences(const Finding& finding) const {
