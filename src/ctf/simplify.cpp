@@ -1,7 +1,6 @@
 #include "ctf/simplify.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include "ctf/ambiguous_tags.h"
 #include "ctf/format.h"
 #include "ctf/respeller.h"
 #include "support/error.h"
@@ -19,8 +18,6 @@ constexpr auto kLossTexts = std::to_array<std::string_view>({
     "CTF has no half, decimal or complex-integer types, and no pointers to members; they are written as "
     "bytes",
 });
-
-bool is_named_definition(const Type& type) { return type.is_tagged() && type.named(); }
 
 class UnitSimplifier {
 public:
@@ -80,18 +77,6 @@ private:
             for (Member& member : store_.members_of(type))
                 member.value = Member::place(member.bit_offset(), member.bit_width());
         }
-        if (!type.named()) return;
-        const auto [first, is_new] =
-            definitions_.try_emplace(type.name, Namesakes{&type - store_.types.data()});
-        if (!is_new && !first->second.differ) {
-            const Type& other = store_.types[static_cast<size_t>(first->second.node)];
-            const auto alike = [](const Member& a, const Member& b) {
-                return a.name == b.name && a.value == b.value;
-            };
-            first->second.differ =
-                other.size != type.size ||
-                !std::ranges::equal(store_.members_of(other), store_.members_of(type), alike);
-        }
     }
 
     void rewrite_scalar(TypeId id) {
@@ -114,11 +99,11 @@ private:
         const auto is_transparent = [](const Type& type) {
             return type.is_modifier() || type.kind == Kind::Prototype || type.kind == Kind::Alias;
         };
-        // A unit with two structs of one tag (after LTO or dwz, or from BTF) cannot say by the tag which it
-        // means.
+        // A unit with two structs of one tag cannot say by the tag which it means.
+        const auto ambiguous = find_ambiguous_tags(store_);
         const auto by_tag = [&](TypeId id) {
             const Type& type = store_[id];
-            return is_named_definition(type) && !definitions_[type.name].differ
+            return is_named_definition(type) && !ambiguous.contains(type.name)
                        ? store_.add(TagMention::of(type))
                        : id;
         };
@@ -130,14 +115,8 @@ private:
         }
     }
 
-    struct Namesakes {
-        ptrdiff_t node = 0;
-        bool differ = false;
-    };
-
     Unit& unit_;
     TypeStore& store_;
-    boost::unordered_flat_map<NameId, Namesakes> definitions_;
     uint32_t losses_ = 0;
 };
 
