@@ -70,6 +70,7 @@ CoreRelocation decode(const TypeGraph& types, TypeId id, std::string_view access
     relocation.has_flavour = relocation.type_name != name;
     relocation.is_test =
         kind == FieldExists || kind == TypeExists || kind == TypeMatches || kind == EnumeratorExists;
+    relocation.is_match = kind == TypeMatches;
     const std::vector<uint32_t> indices = parse_access(access, place);
     if (kind < LocalTypeId) {
         // The first index steps over whole structs, as in p[2].

@@ -20,6 +20,8 @@ struct CoreRelocation {
     bool has_flavour = false;
     /// It asks only whether the thing exists.
     bool is_test = false;
+    /// The test is whether all of the type's members fit.
+    bool is_match = false;
 
     auto operator<=>(const CoreRelocation&) const = default;
 };

@@ -88,8 +88,8 @@ public:
         : scope_(scope), before_(before), after_(after), matcher_(before, after, links_) {
         for (const CoreRelocation& relocation : scope.relocations()) {
             if (relocation.is_test) tests_.emplace(relocation.type_name, &relocation);
-            if (relocation.has_flavour) flavoured_.insert(relocation.type_name);
         }
+        find_switches();
     }
 
     std::vector<Finding> run() && {
@@ -107,14 +107,37 @@ public:
     }
 
 private:
-    /// Whether the program tests for it, for what holds it, or which of the type's flavours applies.
+    /// A test that the two kernels answer differently may take the program from one flavour of a struct to
+    /// another. A test with one answer cannot: the program goes the same way on both.
+    void find_switches() {
+        std::set<std::string_view> flavoured;
+        for (const CoreRelocation& relocation : scope_.relocations()) {
+            if (relocation.has_flavour) flavoured.insert(relocation.type_name);
+        }
+        std::set<std::string_view> leaves_flavour;
+        for (const CoreRelocation& relocation : scope_.relocations()) {
+            if (!flavoured.contains(relocation.type_name)) continue;
+            const bool was_found = resolve(before_, relocation).progress() > relocation.path.size();
+            const bool is_found = resolve(after_, relocation).progress() > relocation.path.size();
+            if (relocation.is_match || (relocation.is_test && was_found != is_found)) {
+                switches_flavours_.insert(relocation.type_name);
+                if (relocation.has_flavour) switches_plain_.insert(relocation.type_name);
+            }
+            if (relocation.has_flavour && was_found && !is_found) leaves_flavour.insert(relocation.type_name);
+        }
+        // Where the old way is in a flavour, the plain struct is what both ways use.
+        for (const std::string_view name : leaves_flavour) switches_plain_.erase(name);
+    }
+
+    /// Whether the program tests for it, or for which of the type's flavours applies.
     [[nodiscard]] bool is_guarded(const CoreRelocation& relocation, size_t steps) const {
+        if ((relocation.has_flavour ? switches_flavours_ : switches_plain_).contains(relocation.type_name))
+            return true;
         const auto [first, last] = tests_.equal_range(relocation.type_name);
         return std::any_of(first, last, [&](const auto& entry) {
             const std::vector<std::string>& tested = entry.second->path;
-            return flavoured_.contains(relocation.type_name) ||
-                   (tested.size() >= steps && std::ranges::equal(std::span(tested).first(steps),
-                                                                 std::span(relocation.path).first(steps)));
+            return tested.size() >= steps && std::ranges::equal(std::span(tested).first(steps),
+                                                                std::span(relocation.path).first(steps));
         });
     }
 
@@ -239,7 +262,9 @@ private:
     LinkGraph links_;
     Matcher matcher_;
     std::multimap<std::string_view, const CoreRelocation*> tests_;
-    std::set<std::string_view> flavoured_;
+    /// The types whose flavours, or whose plain form, the program may stop using on the new kernel.
+    std::set<std::string_view> switches_flavours_;
+    std::set<std::string_view> switches_plain_;
     std::map<std::pair<std::string, Kind>, Finding> findings_;
 };
 

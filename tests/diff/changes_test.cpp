@@ -100,6 +100,52 @@ TEST_F(Changes, OfTypeAreClassedByWhatOldCodeWouldDo) {
                       HasSubstr("parameter 1 (from) is now parameter 2"), HasSubstr("renamed to is")));
 }
 
+TEST_F(Changes, ThatMoveAValueToOtherRegistersAreBreaking) {
+    build(R"(
+        #ifdef NEW
+        #define ADD(member) member;
+        #else
+        #define ADD(member)
+        #endif
+        struct hole { float a; ADD(int n) double b; }; void take(struct hole v) {}
+        typedef union { double d; ADD(long l) } result_t; result_t give(void) {}
+        union inner { float f; ADD(int i) }; struct outer { union inner in[2]; }; void (*callback)(struct outer);
+        union quad { double d[4]; ADD(char c) }; void wide(union quad v) {}
+        union mixed { double d; long l; ADD(int i) }; void same(union mixed v) {}
+        struct pointed { float a; ADD(int n) double b; }; void point(struct pointed *p) {}
+        struct large { float a; ADD(int n) double b, c; }; void copy(struct large v) {})");
+    const auto names = [&](std::string_view options, std::string_view impact) {
+        return json(fmt::format("old new {}", options),
+                    fmt::format("*sorted(n for n in found if found[n]['impact'] == '{}')", impact));
+    };
+    EXPECT_EQ(names("", "breaking"), "hole outer quad result_t");
+    EXPECT_EQ(names("", "compatible"), "inner large mixed pointed");
+    EXPECT_EQ(names("--ignore hole --ignore '*_t'", "breaking"), "outer quad");
+}
+
+TEST_F(Changes, ThatMoveNothingMayStillBreak) {
+    build(
+        R"(enum e { A, B, C }; struct gains { enum e x : 2; } gains; enum k { K }; struct to_int { enum k x : 2; } i;
+             struct to_unsigned { enum k x : 2; } u; typedef int T; T frozen = 1; typedef void V; void handle(V *p) {}
+             enum __attribute__((packed)) small { X, Y, Z }; void truth(enum small v) {} void slid(int a, int b) {}
+             void respelled(int a, int b) {})",
+        R"(enum e { N = -1, A, B, C }; struct gains { enum e x : 2; } gains; struct to_int { int x : 2; } i;
+             struct to_unsigned { unsigned x : 2; } u; typedef const int T; T frozen = 1; void handle(int *p) {}
+             void truth(_Bool v) {} void slid(int b, int c) {} void respelled(int c, int b) {})");
+    EXPECT_EQ(json("old new", "*sorted(n for n in found if found[n]['impact'] == 'breaking')"),
+              "frozen gains slid to_int truth");
+    EXPECT_THAT(diff(),
+                AllOf(HasSubstr("! was unsigned in bit-field x, is now signed"),
+                      HasSubstr("! parameter 1 removed: int a\n  ! parameter 2 (b) is now parameter 1\n"
+                                "  ! parameter 2 added: int c\n"),
+                      HasSubstr("handle: compatible")));
+
+    build("struct B { long b; }; struct Tail : B { int a; } t; struct Hole : B { int a; long z; } h;",
+          "struct B { long b; }; struct Tail : B { int a, n; } t; struct Hole : B { int a, n; long z; } h;",
+          "g++ -g -c");
+    EXPECT_THAT(diff(), AllOf(HasSubstr("struct Tail: breaking"), HasSubstr("struct Hole: compatible")));
+}
+
 TEST_F(Changes, InABaseTypeOrABaseClassAreReportedOnce) {
     sh("echo 'void f(char *a) {} char g(char b) {}' >c.c; gcc -g -c c.c -o old; gcc -g -c -funsigned-char "
        "c.c -o new");
@@ -153,6 +199,17 @@ TEST_F(Changes, AreNotMadeUpBetweenCompilersAndFormats) {
     sh("gcc -w -gctf -c dialects.c -o gctf; clang-19 -w -g -c dialects.c -o clang");
     EXPECT_EQ(run("symtype diff clang gctf 2>&1").out, "");
     EXPECT_EQ(sh("gcc -w -gbtf -c dialects.c -o gbtf; symtype diff clang gbtf --ignore alias"), "");
+}
+
+TEST_F(Changes, AreNotMadeUpByCtfForLocalTypesOfOneTag) {
+    // The guards differ only in a pointee, and the holders only in their guard.
+    build(R"(template <class T> void use() {
+                 struct guard { T *p; void drop() {} }; struct holder { guard *g; void drop() {} };
+                 guard{}.drop(); holder{}.drop(); }
+             template void use<char>(); template void use<float>();)",
+          {}, "g++ -g -c");
+    sh("symtype encode old -o btf; symtype encode old --format ctf -o ctf");
+    EXPECT_EQ(sh("symtype diff btf ctf"), "");
 }
 
 TEST_F(Changes, ThatOnlyDwarfShowsAreSeenInDwarf) {

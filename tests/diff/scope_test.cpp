@@ -184,5 +184,31 @@ TEST_F(Scopes, ABpfObjectUsesWhatItRelocatesCallsAndAttachesTo) {
     EXPECT_TRUE(failed_with(run("symtype diff old new --used-by p.o"), 2, {"p.o: .BTF.ext+0x", "truncated"}));
 }
 
+TEST_F(Scopes, AFlavourExcusesOnlyWhatItsTestAvoids) {
+    build_kernel(R"(
+        #ifdef NEW
+        struct both { char now; } both; struct plain { char now; } plain; struct idle { int kept; } idle;
+        #else
+        struct both { int was, lost; } both; struct plain { int was; } plain; struct idle { int kept, lost; } idle;
+        #endif)");
+    compile("p.c", R"(
+        #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+        struct both { int lost; }; struct both___old { int was; }; struct both___new { char now; };
+        struct plain { int was; }; struct plain___new { char now; };
+        struct idle { int lost; }; struct idle___other { int kept; };
+        #pragma clang attribute pop
+        #define AT(type, member) ((struct type *)p)->member
+        #define IF(type, member) __builtin_preserve_field_info(AT(type, member), 2) ? AT(type, member)
+        int probe(void *p) {
+            return (IF(both___new, now) : AT(both___old, was)) + AT(both, lost) +
+                   (IF(plain___new, now) : AT(plain, was)) + (IF(idle___other, kept) : 0) + AT(idle, lost);
+        })",
+            "clang-19 --target=bpf -O2 -g -c -o p.o");
+    EXPECT_EQ(json("old.btf new.btf --used-by p.o",
+                   "*sorted(n + '.' + c['old']['name'] + ':' + c['impact'] for n in found "
+                   "for c in found[n]['changes'] if c['change'] == 'member-removed')"),
+              "both.lost:breaking both.was:compatible idle.lost:breaking plain.was:compatible");
+}
+
 }  // namespace
 }  // namespace symtype::test

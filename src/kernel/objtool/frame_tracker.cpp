@@ -32,7 +32,8 @@ struct Traffic {
         for (const Effect& effect : instruction.effects()) {
             const bool is_plain = effect.index == kNoRegister && effect.width == 8;
             const bool in_frame =
-                is_plain && (effect.base == kSp || (effect.base == kBp && (has_frame_pointer || effect.op == Op::Load)));
+                is_plain &&
+                (effect.base == kSp || (effect.base == kBp && (has_frame_pointer || effect.op == Op::Load)));
             const Value address =
                 in_frame ? tracked.state.registers[effect.base].plus(effect.value) : Value();
             if (effect.op == Op::Store) {

@@ -1,5 +1,7 @@
 #include "types/compare/comparison.h"
 
+#include "types/compare/passing.h"
+
 namespace symtype {
 namespace {
 
@@ -47,6 +49,7 @@ std::vector<Finding> Comparison::finish() && {
         for (const LinkGraph::Link& link : graph.links_of(node))
             reach(link.to, is_junction ? trail : Walk::Trail{node, index++, trail.origin, trail.depth + 1});
     }
+    if (options_.enters_tagged && !walk_.changes.empty()) inspect_passing();
     return find_root_causes(std::move(walk_), matcher_.before(), matcher_.after());
 }
 
@@ -80,6 +83,40 @@ void Comparison::inspect(uint32_t node) {
     if (!out.changes.empty()) walk_.changes.emplace_back(node, std::exchange(out.changes, {}));
 }
 
+/// Only the whole walk shows which structs are passed by value.
+void Comparison::inspect_passing() {
+    Side& before = matcher_.before();
+    Side& after = matcher_.after();
+    const auto reached_node = [&](TypeId was, TypeId now) {
+        const uint32_t node = matcher_.match_unqualified(was, now).node;
+        return node < walk_.trails.size() && walk_.trails[node].origin != 0 ? node : 0;
+    };
+    const auto is_opaque = [&](TypeId id) {
+        const std::string_view name = before.graph().name_of(id);
+        return options_.is_opaque && !name.empty() && options_.is_opaque(name);
+    };
+    std::set<uint32_t> nodes;
+    for (const auto& [was, now] : matcher_.passed_records()) {
+        const TypeId old_record = before.peel(was).core;
+        const TypeId new_record = after.peel(now).core;
+        if (is_opaque(was) || is_opaque(old_record) ||
+            !is_passed_differently(before, old_record, after, new_record))
+            continue;
+        // A struct without a tag goes by its typedef.
+        const uint32_t node = reached_node(old_record, new_record);
+        nodes.insert(node != 0 ? node : reached_node(was, now));
+    }
+    nodes.erase(0);
+    const Change change{ChangeKind::Property,
+                        Impact::Breaking,
+                        {"passed by value in one set of registers"},
+                        {"passed in another"}};
+    for (auto& [node, changes] : walk_.changes) {
+        if (nodes.erase(node) != 0) changes.push_back(change);
+    }
+    for (const uint32_t node : nodes) walk_.changes.emplace_back(node, std::vector{change});
+}
+
 void Comparison::inspect_symbol(uint32_t node) {
     Inspection& out = inspection_;
     const LinkGraph::Node pair = walk_.graph.nodes[node];
@@ -97,11 +134,14 @@ void Comparison::inspect_symbol(uint32_t node) {
     const Match match = lacks_count ? matcher_.match(old_core.target, new_core.target)
                                     : matcher_.match(pair.before, pair.after);
     out.follow(match);
-    if (match.likeness == Likeness::Same) return;
-    out.note_type(ChangeKind::Type, match.likeness, {.type = pair.before}, {.type = pair.after});
     // It moves to read-only memory, where an old user's store faults.
-    if ((after.qualifiers & ~before.qualifiers & Side::kConst) != 0)
-        out.changes.back().impact = Impact::Breaking;
+    const bool is_frozen = (after.qualifiers & ~before.qualifiers & Side::kConst) != 0;
+    if (match.likeness != Likeness::Same) {
+        out.note_type(ChangeKind::Type, match.likeness, {.type = pair.before}, {.type = pair.after});
+        if (is_frozen) out.changes.back().impact = Impact::Breaking;
+    } else if (is_frozen && (after.own_qualifiers & Side::kConst) == 0 && old_core.kind == new_core.kind) {
+        out.note_property("writable", "const through its typedef");
+    }
 }
 
 void Comparison::inspect_typedefs(const Type& before, const Type& after, bool enters) {

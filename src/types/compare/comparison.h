@@ -38,6 +38,7 @@ public:
 
 private:
     void inspect(uint32_t node);
+    void inspect_passing();
     void inspect_symbol(uint32_t node);
     void inspect_typedefs(const Type& before, const Type& after, bool enters);
     void inspect_tagged(TypeId before, TypeId after);

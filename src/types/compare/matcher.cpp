@@ -113,6 +113,11 @@ std::pair<Match*, bool> Matcher::remember(Pair pair) {
     return {&entry->second, is_new};
 }
 
+void Matcher::note_passed(TypeId before, TypeId after) {
+    if (before_.core_of(before).is_record() && after_.core_of(after).is_record())
+        passed_.emplace(before_.peel(before).bare, after_.peel(after).bare);
+}
+
 void Matcher::spend(uint64_t steps) {
     repeated_steps_ += steps;
     if (repeated_steps_ > kMaxRepeatedSteps) {
@@ -242,8 +247,9 @@ void Matcher::expand_pointers(Frame& frame, const Type& before, const Type& afte
     raise(likeness, compare_qualifiers(before.target, after.target));
     const Side::Peeled& old_target = before_.peel(before.target);
     const Side::Peeled& new_target = after_.peel(after.target);
-    if ((old_target.bare == TypeId::Void && new_target.core != TypeId::Void) ||
-        (new_target.bare == TypeId::Void && old_target.core != TypeId::Void)) {
+    // Between two typedefs, the change may be that of the typedef.
+    if ((old_target.core == TypeId::Void) != (new_target.core == TypeId::Void) &&
+        (old_target.bare == old_target.core || new_target.bare == new_target.core)) {
         if (!is_inexpressible({old_target.core, new_target.core})) raise(likeness, Likeness::Equivalent);
         return;
     }
@@ -261,15 +267,19 @@ void Matcher::expand_prototypes(Frame& frame, const Type& before, const Type& af
                                  (new_list.empty() && after.has(Flag::Variadic));
         raise(frame.match.likeness, unspecified ? Likeness::Equivalent : Likeness::Different);
     }
+    const auto add_passed = [&](TypeId was, TypeId now) {
+        note_passed(was, now);
+        add_part(was, now);
+    };
     if (same_length) {
-        for (size_t at = old_list.size(); at-- > 0;) add_part(old_list[at].type, new_list[at].type);
+        for (size_t at = old_list.size(); at-- > 0;) add_passed(old_list[at].type, new_list[at].type);
     } else {
         for (const auto [from, to] : align_parameters(before_, old_list, after_, new_list)) {
             if (from != AlignedPair::kNone && to != AlignedPair::kNone)
-                add_part(old_list[from].type, new_list[to].type);
+                add_passed(old_list[from].type, new_list[to].type);
         }
     }
-    add_part(before.target, after.target);
+    add_passed(before.target, after.target);
 }
 
 void Matcher::expand_typedefs(Frame& frame, const Type& before, const Type& after) {
@@ -373,7 +383,8 @@ void Matcher::expand_scalars(Frame& frame, const Type& before, const Type& after
     const bool same_size = before.size == after.size;
     Likeness& likeness = frame.match.likeness;
     if (before.kind == Kind::Enum || after.kind == Kind::Enum) {
-        const bool fits = same_size && before.kind != Kind::Float && after.kind != Kind::Float;
+        const bool fits =
+            same_size && before.kind != Kind::Float && after.kind != Kind::Float && agree(Flag::Boolean);
         return raise(likeness, fits ? Likeness::Equivalent : Likeness::Different);
     }
     // clang calls every complex type "complex", and in gcc's BTF only the name tells.

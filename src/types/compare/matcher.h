@@ -5,6 +5,7 @@
 // graph. That cut removes the cycles of C, and it is why a change is found once, in the type that has it.
 
 #include <functional>
+#include <set>
 
 #include "types/compare/change.h"
 #include "types/compare/links.h"
@@ -35,6 +36,10 @@ public:
 
     /// Whether the old name is gone and the new one is new.
     bool is_renamed(std::string_view before, std::string_view after);
+
+    /// Remembers the types of a parameter or a result, if they are structs or unions.
+    void note_passed(TypeId before, TypeId after);
+    [[nodiscard]] const std::set<std::pair<TypeId, TypeId>>& passed_records() const { return passed_; }
 
     /// Counts work that the size of the input does not bound. Throws past the limit.
     void spend(uint64_t steps);
@@ -95,6 +100,7 @@ private:
     boost::unordered_flat_map<std::pair<TypeId, TypeId>, Match> later_partners_;
     std::vector<bool> has_partner_;  ///< By new type.
     uint64_t repeated_steps_ = 0;
+    std::set<std::pair<TypeId, TypeId>> passed_;
 
     std::vector<Frame> frames_;
     std::vector<Pair> parts_;

@@ -16,16 +16,7 @@ public:
         : out_(out), old_list_(old_list), new_list_(new_list) {}
 
     void run() {
-        if (old_list_.size() == new_list_.size()) {
-            const std::vector<uint32_t> order = reordering();
-            for (uint32_t at = 0; at < old_list_.size(); ++at) {
-                const uint32_t to = order.empty() ? at : order[at];
-                if (to != at)
-                    out_.note(ChangeKind::ParameterMoved, Impact::Breaking, old_part(at), new_part(to));
-                compare(at, to);
-            }
-            return;
-        }
+        if (old_list_.size() == new_list_.size()) return compare_equally_long();
         for (const auto [from, to] : align_parameters(out_.before, old_list_, out_.after, new_list_)) {
             if (from == AlignedPair::kNone) {
                 out_.note(ChangeKind::ParameterAdded, Impact::Breaking, {}, new_part(to));
@@ -41,23 +32,44 @@ private:
     [[nodiscard]] Change::Part old_part(uint32_t at) const { return part_of(out_.before, old_list_, at); }
     [[nodiscard]] Change::Part new_part(uint32_t at) const { return part_of(out_.after, new_list_, at); }
 
+    /// A parameter follows its name. One whose name is gone keeps its place, unless another has taken that.
+    void compare_equally_long() {
+        const std::vector<uint32_t> places = new_places();
+        const auto is_taken = [&](uint32_t at) { return std::ranges::count(places, at) != 0; };
+        for (uint32_t at = 0; at < old_list_.size(); ++at) {
+            const uint32_t to = places.empty() ? at : places[at];
+            if (to != AlignedPair::kNone) {
+                if (to != at)
+                    out_.note(ChangeKind::ParameterMoved, Impact::Breaking, old_part(at), new_part(to));
+                compare(at, to);
+                if (to != at && !is_taken(at))
+                    out_.note(ChangeKind::ParameterAdded, Impact::Breaking, {}, new_part(at));
+            } else if (is_taken(at)) {
+                out_.note(ChangeKind::ParameterRemoved, Impact::Breaking, old_part(at));
+            } else {
+                compare(at, at);
+            }
+        }
+    }
+
     void compare(uint32_t from, uint32_t to) {
         const Match match = out_.matcher.match_unqualified(old_list_[from].type, new_list_[to].type);
+        if (match.by_value) out_.matcher.note_passed(old_list_[from].type, new_list_[to].type);
         out_.follow(match, new_list_[to].name, to + 1);
         if (match.likeness != Likeness::Same)
             out_.note_type(ChangeKind::ParameterType, match.likeness, old_part(from), new_part(to));
     }
 
-    /// Where each parameter went, if the lists have the same names in another order. Else it is empty.
+    /// Where each parameter's name went, or kNone. It may be empty if none has moved.
     /// Between parameters of one type, only the names show such a change.
-    [[nodiscard]] std::vector<uint32_t> reordering() const {
+    [[nodiscard]] std::vector<uint32_t> new_places() const {
         constexpr size_t kMost = 64;
         const TypeGraph& before = out_.before.graph();
         const TypeGraph& after = out_.after.graph();
         const auto same = [&](const Member& one, const Member& other) {
             return before.name(one.name) == after.name(other.name);
         };
-        // The last cannot move alone.
+        // The last has nowhere to go if the others stay.
         if (old_list_.size() < 2 || old_list_.size() > kMost ||
             std::equal(old_list_.begin(), old_list_.end() - 1, new_list_.begin(), same))
             return {};
@@ -66,10 +78,9 @@ private:
             const auto to = static_cast<uint32_t>(
                 std::ranges::find_if(new_list_, [&](const Member& other) { return same(parameter, other); }) -
                 new_list_.begin());
-            if (parameter.name == NameId::None || to == new_list_.size() ||
-                std::ranges::count(order, to) != 0)
-                return {};
-            order.push_back(to);
+            const bool is_gone = parameter.name == NameId::None || to == new_list_.size() ||
+                                 std::ranges::count(order, to) != 0;
+            order.push_back(is_gone ? AlignedPair::kNone : to);
         }
         return order;
     }
@@ -85,6 +96,7 @@ void inspect_prototypes(Inspection& out, TypeId before, TypeId after) {
     const Type old_type = out.before.graph().type(before);
     const Type new_type = out.after.graph().type(after);
     const Match result = out.matcher.match_unqualified(old_type.target, new_type.target);
+    if (result.by_value) out.matcher.note_passed(old_type.target, new_type.target);
     if (result.likeness != Likeness::Same)
         out.note_type(ChangeKind::ResultType, result.likeness, {.type = old_type.target},
                       {.type = new_type.target});

@@ -3,6 +3,7 @@
 // that keeps its order has merely shifted, and the rest have moved.
 
 #include <algorithm>
+#include <fmt/format.h>
 
 #include "types/compare/inspection.h"
 #include "types/compare/spelling.h"
@@ -68,6 +69,16 @@ std::vector<NestedField> nested_fields(Side& side, const std::vector<Entry>& ent
     return found;
 }
 
+/// Whether a narrow bit-field of this integer or enum type is read as signed. Formats disagree on an enum's
+/// flag, so its values decide, unless `trusts_flag`.
+bool extends_sign(Side& side, TypeId id, bool trusts_flag) {
+    const Type type = side.core_of(id);
+    if (type.kind != Kind::Enum || (trusts_flag && type.has(Flag::Signed))) return type.has(Flag::Signed);
+    std::vector<Member> scratch;
+    return std::ranges::any_of(side.graph().members(side.peel(id).core, scratch),
+                               [](const Member& enumerator) { return enumerator.value > INT32_MAX; });
+}
+
 class RecordComparison {
 public:
     RecordComparison(Inspection& out, TypeId before, TypeId after)
@@ -79,6 +90,13 @@ public:
         out.matcher.spend(news_.size() - std::min<size_t>(news_.size(), new_type.member_count));
         out.note_size(old_type.size, new_type.size);
         layout_changed_ = old_type.size != new_type.size;
+        if (std::ranges::any_of(olds_, [](const Entry& entry) {
+                return entry.field.is_base_class || is_table_pointer(entry.name);
+            })) {
+            shared_from_ = 0;
+            for (const Entry& entry : olds_) shared_from_ = std::max(shared_from_, entry.field.bit_end());
+            shared_from_ = (shared_from_ + 7) / 8 * 8;
+        }
     }
 
     void run() {
@@ -204,8 +222,9 @@ private:
             } else if (news_[at].nested_place) {
                 report_nesting(ChangeKind::MemberUnnested, *news_[at].nested_place, part_of(news_[at]));
             } else {
-                out_.note(ChangeKind::MemberAdded, layout_changed_ ? Impact::Breaking : Impact::Compatible,
-                          {}, part_of(news_[at]));
+                const bool breaks = layout_changed_ || news_[at].field.bit_end() > shared_from_;
+                out_.note(ChangeKind::MemberAdded, breaks ? Impact::Breaking : Impact::Compatible, {},
+                          part_of(news_[at]));
             }
         }
         report_old_before(static_cast<uint32_t>(olds_.size()));
@@ -236,6 +255,25 @@ private:
                new_type.kind == Kind::Integer && old_type.has(Flag::Signed) == new_type.has(Flag::Signed);
     }
 
+    /// An enum's sign shows only in a bit-field, where it decides what the upper half of the values read as.
+    void report_enum_sign(const Entry& was, const Entry& now) {
+        if (!was.field.is_bit_field || !now.field.is_bit_field || was.field.bit_size >= 32) return;
+        const Type old_type = out_.before.core_of(was.field.type);
+        const Type new_type = out_.after.core_of(now.field.type);
+        if (old_type.kind != Kind::Enum && new_type.kind != Kind::Enum) return;
+        out_.matcher.spend((uint64_t{old_type.member_count} + new_type.member_count) / 16);
+        const auto sign = [&](Side& side, const Field& field) {
+            return extends_sign(side, field.type,
+                                old_type.kind != new_type.kind && side.vocabulary().source_kinds)
+                       ? "signed"
+                       : "unsigned";
+        };
+        const std::string_view old_sign = sign(out_.before, was.field);
+        const std::string_view new_sign = sign(out_.after, now.field);
+        if (old_sign != new_sign)
+            out_.note_property(fmt::format("{} in bit-field {}", old_sign, was.name), new_sign);
+    }
+
     void report_pair(const Entry& was, const Entry& now) {
         Match match =
             is_table_pointer(now.name) ? Match{} : out_.matcher.match(was.field.type, now.field.type);
@@ -249,6 +287,7 @@ private:
             out_.note(ChangeKind::MemberRenamed, Impact::Compatible, part_of(was), part_of(now));
         if (match.likeness != Likeness::Same)
             out_.note_type(ChangeKind::MemberType, match.likeness, part_of(was), part_of(now));
+        if (match.likeness != Likeness::Different) report_enum_sign(was, now);
         if (was.field.bit_size != now.field.bit_size) {
             if (was.field.is_bit_field || now.field.is_bit_field) {
                 out_.note(ChangeKind::MemberWidth, Impact::Breaking, part_of(was), part_of(now));
@@ -270,6 +309,8 @@ private:
     Inspection& out_;
     std::vector<Entry> olds_;
     std::vector<Entry> news_;
+    /// The bit from which a derived C++ class may have put its own members into the padding.
+    uint64_t shared_from_ = UINT64_MAX;
     bool layout_changed_ = false;
     bool any_shifted_ = false;
     bool in_run_ = false;
