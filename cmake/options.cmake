@@ -3,6 +3,10 @@ add_library(symtype_options INTERFACE)
 target_compile_options(symtype_options INTERFACE
     -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
     -ffunction-sections -fdata-sections
+    # libstdc++ 12's stable_sort uses what it has itself deprecated.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
+    # Hot loops combine conditions without branching, on purpose.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-bitwise-instead-of-logical>
     $<$<BOOL:${SYMTYPE_WERROR}>:-Werror>)
 target_link_options(symtype_options INTERFACE LINKER:--gc-sections)
 
@@ -14,6 +18,6 @@ endif()
 if(SYMTYPE_SANITIZE)
     target_compile_options(symtype_options INTERFACE
         -fsanitize=${SYMTYPE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-    target_link_options(symtype_options INTERFACE -fsanitize=${SYMTYPE_SANITIZE} -fuse-ld=gold)
+    target_link_options(symtype_options INTERFACE -fsanitize=${SYMTYPE_SANITIZE} -fuse-ld=$<IF:$<CXX_COMPILER_ID:Clang>,lld,gold>)
     set(SYMTYPE_STATIC OFF)
 endif()

@@ -11,7 +11,7 @@ bool alike(Record own, Record other) {
     for (size_t i = 0; i < own_words.size(); ++i) differences += own_words[i] != other_words[i] ? 1U : 0U;
     own.for_each_id([&](const uint32_t& id) {
         const uint32_t other_id = other_words[&id - own_words.data()];
-        differences -= (id != other_id) & (id != 0) & (other_id != 0) ? 1U : 0U;
+        differences -= ((id != other_id) & (id != 0) & (other_id != 0)) ? 1U : 0U;
     });
     return differences == 0;
 }

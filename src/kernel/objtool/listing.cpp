@@ -90,7 +90,7 @@ CodeSection describe(const object::ElfFile& elf, const object::Section& header, 
 }  // namespace
 
 Listing::Listing(const object::ElfFile& elf, const Symbols& symbols, const Options& options)
-    : elf_(&elf), symbols_(&symbols), section_numbers_(elf.sections().size(), kNoSection) {
+    : symbols_(&symbols), section_numbers_(elf.sections().size(), kNoSection) {
     uint64_t size = 0;
     uint64_t relocation_count = 1;
     for (const object::Section& header : elf.sections()) {

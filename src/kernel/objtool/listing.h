@@ -154,7 +154,6 @@ private:
     /// The first instruction from an offset on, which may be one past the section's.
     [[nodiscard]] Index first_from(const CodeSection& section, uint64_t offset) const;
 
-    const object::ElfFile* elf_;
     const Symbols* symbols_;
     std::unique_ptr<code::Decoder> decoder_ = code::make_x86_decoder();
     std::vector<CodeSection> sections_;
