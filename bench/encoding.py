@@ -8,7 +8,7 @@ from devlib import ToolError
 from devlib.btf import btf_size
 from devlib.kernel import Kernel
 from devlib.programs import Command, output_of
-from measure import Cost, measure
+from measure import Cost, measure, warm_memory
 
 # pahole adds a section by running this, and kbuild sets it to its own objcopy.
 os.environ.setdefault("LLVM_OBJCOPY", "objcopy")
@@ -42,4 +42,6 @@ def encode(encoder: Command, kernel: Kernel, elf: Path, result: Path, *, jobs: i
         arguments = kernel.pahole_arguments(result, jobs, base, None)
     else:
         arguments = kernel.pahole_arguments(elf, jobs, base, result)
+    if base is None:
+        warm_memory()
     return measure_encoding(encoder + arguments, result)

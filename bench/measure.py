@@ -49,6 +49,11 @@ def warm(path: Path) -> None:
             pass
 
 
+def warm_memory() -> None:
+    """A virtual machine gives idle memory back to its host, and whoever uses it next waits for it."""
+    measure(["/bin/dd", "if=/dev/zero", "of=/dev/null", "bs=1500M", "count=1"])
+
+
 def median(costs: Sequence[Cost]) -> Cost:
     return Cost(*(statistics.median(column) for column in zip(*costs)))
 

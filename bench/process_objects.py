@@ -5,13 +5,15 @@ from pathlib import Path
 
 from devlib.objtool import KernelBuild, Recording
 from devlib.programs import Command
-from measure import Cost, measure, print_heading, print_pair, take_turns, total
+from measure import Cost, measure, print_heading, print_pair, take_turns, total, warm_memory
 
 
 def process(tool: Command, recording: Recording, scratch: Path) -> Cost:
     copy = scratch / "object.o"
     copy.unlink(missing_ok=True)
     shutil.copyfile(recording.object, copy)
+    if recording.object.name == "vmlinux.o":
+        warm_memory()
     return measure([*tool, *recording.options, str(copy)])
 
 

@@ -60,6 +60,12 @@ void encode_split(TypeLoader& loader, const BtfRequest& request, Standalone whol
     output.btf = btf::serialize(distilled.split, names, {distilled_base, names}, {output.order});
 }
 
+Blob open_uncompressed(const std::string& path) {
+    Blob image = Blob::open(path);
+    if (detect_codec(image)) fail(path, "cannot be edited while it is compressed");
+    return image;
+}
+
 }  // namespace
 
 std::optional<BtfOutput> encode_btf(BtfRequest request) {
@@ -88,27 +94,28 @@ std::optional<BtfOutput> encode_btf(BtfRequest request) {
     return output;
 }
 
-void write_btf_into(const std::string& path, BtfOutput output) {
+BtfTarget::BtfTarget(const std::string& path) : elf_(open_uncompressed(path)), editor_(elf_) {
+    editor_.prepare(path);
+}
+
+void BtfTarget::write(BtfOutput output) {
     constexpr uint64_t kAlignment = 4;
-    const Blob image = Blob::open(path);
-    if (detect_codec(image)) fail(path, "cannot be edited while it is compressed");
-    const object::ElfFile elf(image);
-    if (elf.order() != output.order) fail(path, "its byte order is not that of the types");
-    if (output.word_size != 0 && output.word_size != elf.encoding().word_size) {
-        fail(path, "it is {}-bit, but the types are {}-bit", elf.encoding().word_size * 8,
+    const std::string& path = elf_.name();
+    if (elf_.order() != output.order) fail(path, "its byte order is not that of the types");
+    if (output.word_size != 0 && output.word_size != elf_.encoding().word_size) {
+        fail(path, "it is {}-bit, but the types are {}-bit", elf_.encoding().word_size * 8,
              output.word_size * 8);
     }
-    if (elf.find_section(".BTF.ext") != nullptr) {
+    if (elf_.find_section(".BTF.ext") != nullptr) {
         fail(path, "its .BTF.ext section refers to the ids of its present BTF, which would all change");
     }
-    object::ElfEditor editor(elf);
-    editor.put_data_section(btf::kSectionName, std::move(output.btf), kAlignment);
+    editor_.put_data_section(btf::kSectionName, std::move(output.btf), kAlignment);
     if (!output.distilled_base.empty()) {
-        editor.put_data_section(btf::kDistilledSectionName, std::move(output.distilled_base), kAlignment);
-    } else if (const object::Section* stale = elf.find_section(btf::kDistilledSectionName)) {
-        editor.clear_section(stale->index);
+        editor_.put_data_section(btf::kDistilledSectionName, std::move(output.distilled_base), kAlignment);
+    } else if (const object::Section* stale = elf_.find_section(btf::kDistilledSectionName)) {
+        editor_.clear_section(stale->index);
     }
-    editor.write(path);
+    editor_.write(path);
 }
 
 }  // namespace symtype

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "btf/simplify.h"
+#include "object/elf_editor.h"
 #include "open/type_loader.h"
 
 namespace symtype {
@@ -27,7 +28,20 @@ struct BtfOutput {
 /// Nothing if, with `dwarf_only`, no input has DWARF.
 std::optional<BtfOutput> encode_btf(BtfRequest request);
 
-/// Puts the BTF into an ELF file's sections, in place of any that it has. Atomic.
-void write_btf_into(const std::string& path, BtfOutput output);
+/// An ELF file that is to get BTF. Open it before encoding: a large one is copied in the meantime.
+class BtfTarget {
+public:
+    explicit BtfTarget(const std::string& path);
+    BtfTarget(const BtfTarget&) = delete;
+    BtfTarget& operator=(const BtfTarget&) = delete;
+    ~BtfTarget() = default;
+
+    /// Puts the BTF into its sections, in place of any that it has. Atomic.
+    void write(BtfOutput output);
+
+private:
+    object::ElfFile elf_;
+    object::ElfEditor editor_;
+};
 
 }  // namespace symtype

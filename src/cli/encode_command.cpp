@@ -88,12 +88,14 @@ private:
             throw Error(
                 "--share, --child-per, --parent-name, --variables and --uncompressed need --format ctf");
         request_.loading.make_policy = every_symbol_policy;
+        std::optional<BtfTarget> target;
+        if (!into_.empty()) target.emplace(into_);
         BtfOutput output = with_progress(encode_btf, std::move(request_)).value();
         warn(output.losses);
-        if (into_.empty()) {
-            write_file(output_, output.btf);
+        if (target) {
+            target->write(std::move(output));
         } else {
-            write_btf_into(into_, std::move(output));
+            write_file(output_, output.btf);
         }
     }
 

@@ -47,16 +47,18 @@ int run_pahole(int argc, char** argv) {
         throw Error(fmt::format("the BTF of several files ({}) needs --btf_encode_detached",
                                 fmt::join(options.inputs, ", ")));
     }
+    std::optional<BtfTarget> target;
     if (options.detached_output.empty()) {
         refuse_to_replace(options.inputs.front(), {&options.base, 1}, "the base");
+        target.emplace(options.inputs.front());
     } else {
         refuse_to_replace(options.detached_output, {&options.base, 1}, "the base");
         refuse_to_replace(options.detached_output, options.inputs, "an input");
     }
     std::optional<BtfOutput> output = encode_btf(make_request(options));
     if (!output) return Success;  // kbuild runs this on modules without debug information too
-    if (options.detached_output.empty()) {
-        write_btf_into(options.inputs.front(), std::move(*output));
+    if (target) {
+        target->write(std::move(*output));
     } else {
         write_file(options.detached_output, output->btf);
     }

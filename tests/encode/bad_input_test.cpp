@@ -57,7 +57,7 @@ public:
             };
             BtfOutput output = encode_btf(request).value();
             if (as_pahole && read("damaged").starts_with(ELFMAG))
-                write_btf_into(path("damaged"), std::move(output));
+                BtfTarget(path("damaged")).write(std::move(output));
             return "";
         } catch (const Error& error) {
             return error.what();

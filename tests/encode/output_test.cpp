@@ -6,6 +6,15 @@ namespace {
 
 using Output = Workspace;
 
+TEST_F(Output, ALargeFileThatIsCopiedEarlyKeepsItsBytes) {
+    compile("a.c", "int answer = 42; int main(void) { return answer - 42; }", "gcc -g -o prog");
+    sh("seq 900000 > filler; objcopy --add-section .debug_filler=filler prog; symtype encode prog -o "
+       "want.btf");
+    sh("symtype encode prog --into prog; ./prog");
+    sh("objcopy --dump-section .debug_filler=kept --dump-section .BTF=got.btf prog; cmp filler kept; cmp "
+       "want.btf got.btf");
+}
+
 TEST_F(Output, IntoKeepsAProgramRunningAndIsIdempotent) {
     compile("a.c", "#include <stdio.h>\nint main(void) { puts(\"alive\"); }", "gcc -g -o a");
     sh("chmod 751 a; ln -s a link; cp a before; symtype encode link --into link; cp a once; symtype encode a "

@@ -172,6 +172,16 @@ TEST_P(Tables, CompiledCodeKeepsItsDebugInformationAndLinks) {
     sh("gcc -no-pie ours.o -o program && ./program");
 }
 
+TEST_P(Tables, ALargeObjectThatIsCopiedEarlyIsStillPatchedAndRenumbered) {
+    assemble(R"(1: .skip 16, 0x90; LOCAL_FUNC(f) jump_label 2f, 2; call g; 2: ret; END(f)
+                .section __patchable_function_entries, "aw"; .quad 1b
+                .section .debug_info; .rept 200000; .quad g; .endr; .quad key)");
+    process("--prefix=16 --hacks --orc");
+    EXPECT_EQ(bytes(".text").substr(32), "6690e800000000c3");
+    EXPECT_EQ(sh("readelf -rW ours.o | grep R_X86_64_64 | awk '{print $5}' | uniq -c | tr -s ' \\n' ' '"),
+              " 1 .text 200000 g 1 key ");
+}
+
 TEST_P(Tables, Kcfi) {
     compile("a.c", "int f(int (*g)(void)) { return g() + 1; }",
             "clang-19 -O2 -fno-pie -fsanitize=kcfi -fpatchable-function-entry=11,11 -c -o a.o");
