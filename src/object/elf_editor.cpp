@@ -137,7 +137,7 @@ void ElfEditor::copy_filtered(auto& out, const Section& section) const {
         piece.assign(source.begin(), source.end());
         for (; byte != bytes.end() && byte->first < start + piece.size(); ++byte)
             piece[byte->first - start] = byte->second;
-        for (const Filter& filter : changes.filters) filter(start, piece);
+        for (const Filter& filter : changes.filters) filter(piece);
         if (section.offset + start >= out.size() || !std::ranges::equal(piece, source))
             out.write_at(section.offset + start, piece);
         if (start - evicted < kMappedAtOnce) continue;

@@ -30,8 +30,8 @@ public:
     /// Adds a string to a string table, and returns its offset.
     uint32_t add_string(uint32_t table, std::string_view text);
     /// Has a section changed where it lies, a piece at a time while it is written, so that a large one is
-    /// never all in memory. A piece holds whole entries; `offset` says where in the section it starts.
-    using Filter = std::function<void(uint64_t offset, std::span<uint8_t> piece)>;
+    /// never all in memory. A piece holds whole entries.
+    using Filter = std::function<void(std::span<uint8_t> piece)>;
     void add_filter(uint32_t index, Filter filter);
     /// Changes some bytes of a section where it lies.
     void overwrite(uint32_t index, uint64_t offset, Bytes bytes);

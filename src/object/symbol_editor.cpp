@@ -153,7 +153,7 @@ void SymbolEditor::renumber(const Section& section, const Numbers& numbers) {
     if (RelocationTable::is_table(section)) {
         const InfoField field{file_.encoding()};
         const size_t stride = field.encoding.relocation_size(section.type == SHT_RELA);
-        editor_.add_filter(section.index, [=](uint64_t, std::span<uint8_t> records) {
+        editor_.add_filter(section.index, [=](std::span<uint8_t> records) {
             renumber_relocations(records, stride, field, *numbers);
         });
     } else if (section.type == SHT_GROUP) {

@@ -48,7 +48,6 @@ class FrameTable {
 public:
     uint32_t intern(const Frame& frame);
     [[nodiscard]] const Frame& operator[](uint32_t id) const { return frames_[id]; }
-    [[nodiscard]] std::span<const Frame> all() const { return frames_; }
 
 private:
     struct Hash {
