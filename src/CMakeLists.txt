@@ -2,7 +2,7 @@
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(symtype_core STATIC ${library_sources})
-target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(symtype_core PUBLIC symtype_options symtype_dependencies)
 target_precompile_headers(symtype_core PRIVATE
     <algorithm> <array> <filesystem> <functional> <map> <memory> <optional> <set> <span> <string> <vector>
