@@ -6,6 +6,8 @@ include(GoogleTest)
 
 # Tests spend their time in the library and in compilers: optimising them costs more than it saves.
 add_compile_options(-O0)
+# A library would get -fPIC and a program -fPIE, and then they could not share a precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(test_harness STATIC ${harness_sources})
