@@ -88,9 +88,9 @@ private:
     void add_symbols(size_t index, std::vector<InputSymbol>& out) {
         const TypeLoader::Input& input = inputs_[index];
         const object::ElfFile* elf = input.files.program.get();
-        const std::vector<TypedSymbol> bound =
-            input.files.debug ? SymbolBinder(input.files.with_symbols()).bind(input.dwarf, graph_)
-                              : bind_by_name(elf, input.dwarf, graph_);
+        const std::vector<TypedSymbol> bound = input.files.debug
+                                                   ? SymbolBinder(input.files).bind(input.dwarf, graph_)
+                                                   : bind_by_name(elf, input.dwarf, graph_);
         const bool sizes_are_exact =
             elf != nullptr && ctf::Producers(input.files.debug ? *input.files.debug : *elf).only_gcc();
         for (const auto& [symbol, source_name, definition] : bound) {

@@ -24,6 +24,20 @@ std::string_view caveat(TypedFile& file) {
     return " in its BTF (a kernel's lacks most variables: ask a vmlinux with DWARF)";
 }
 
+/// A comment with what the declaration cannot say: a descriptor, and what tells namesakes apart.
+void write_place(const SymbolInfo& symbol, const SymbolInfo::Placement& place, TextOutput& out) {
+    if (!place.entry && !place.has_namesake) return;
+    out << " /* ";
+    if (place.entry) out.print("entry {:#x}, descriptor ", *place.entry);
+    out.print("{:#x}", place.address);
+    if (place.toc) out.print(", TOC {:#x}", *place.toc);
+    if (place.has_namesake) {
+        if (without_version(symbol.name) != symbol.name) out << ", " << printable(symbol.name);
+        if (!symbol.source_file.empty()) out << ", " << printable(symbol.source_file);
+    }
+    out << " */";
+}
+
 class TypeCommand final : public Query {
 public:
     void declare(Arguments arguments) override {
@@ -95,12 +109,7 @@ private:
             write_variable_in_place_of(file, symbol, out);
             out << " */";
         }
-        if (symbol.placement && symbol.placement->has_namesake) {
-            out.print(" /* {:#x}", symbol.placement->address);
-            if (name != symbol.name) out << ", " << printable(symbol.name);
-            if (!symbol.source_file.empty()) out << ", " << printable(symbol.source_file);
-            out << " */";
-        }
+        if (symbol.placement) write_place(symbol, *symbol.placement, out);
         out << '\n';
     }
 
@@ -115,6 +124,11 @@ private:
         field_or_null("type", symbol.typed() ? spell(file, symbol, {}) : "");
         // A string, since many readers of JSON round numbers above 2^53.
         field_or_null("address", symbol.placement ? fmt::format("{:#x}", symbol.placement->address) : "");
+        if (const auto& place = symbol.placement; place && place->entry) {
+            json.field("entry", fmt::format("{:#x}", *place->entry));
+            json.field("descriptor", fmt::format("{:#x}", place->address));
+            field_or_null("toc", place->toc ? fmt::format("{:#x}", *place->toc) : "");
+        }
         if (symbol.size) {
             json.field("size", *symbol.size);
         } else {

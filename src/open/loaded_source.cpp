@@ -57,7 +57,8 @@ public:
         constexpr size_t kMostSearches = 16;
         std::vector<uint64_t> addresses;
         for (const SymbolInfo& symbol : symbols) {
-            if (!symbol.typed()) addresses.push_back(symbol.placement->address);
+            const SymbolInfo::Placement& place = *symbol.placement;
+            if (!symbol.typed()) addresses.push_back(place.entry.value_or(place.address));
         }
         if (!addresses.empty() && addresses.size() <= kMostSearches && !files_.debug->relocatable() &&
             !options_.whole_graph)
@@ -85,7 +86,7 @@ private:
             }
         };
         bool any = false;
-        const SymbolBinder binder(elf, [&](const object::Symbol& symbol) {
+        const SymbolBinder binder(files_, [&](const object::Symbol& symbol) {
             bool matches = false;
             for_each_match(symbol, [&](const SymbolInfo&) { any = matches = true; });
             return matches;
@@ -103,7 +104,8 @@ private:
             const Definition* definition = typed.definition;
             if (definition == nullptr || definition->type == TypeId::Void) continue;
             const bool renamed = definition->extras && definition->extras->linkage_name == typed.name;
-            const bool certain = definition->has_address && definition->address == typed.symbol.address &&
+            const bool certain = definition->has_address &&
+                                 definition->address == binder.definition_address(typed.symbol) &&
                                  (renamed || graph->name(definition->name) == typed.name);
             if (!addresses.empty() && !certain) continue;
             for_each_match(typed.symbol, [&](SymbolInfo& info) {

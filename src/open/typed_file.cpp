@@ -82,6 +82,7 @@ const object::ElfFile* TypedFile::symbol_file() {
 
 void TypedFile::assign_types(std::span<SymbolInfo> symbols) {
     if (symbols.empty()) return;
+    add_descriptors(*symbol_file(), *files_.program, symbols);
     first_source([&](TypeSource& source) {
         source.assign_types(symbols);
         for (SymbolInfo& symbol : symbols) {
@@ -112,7 +113,7 @@ std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
 
 std::vector<SymbolInfo> TypedFile::symbols_at(uint64_t address) {
     if (symbol_file() == nullptr) fail(name(), "has no symbol table, so nothing can be found by its address");
-    std::vector<SymbolInfo> symbols = find_symbols_at(*symbol_file(), address);
+    std::vector<SymbolInfo> symbols = find_symbols_at(*symbol_file(), *files_.program, address);
     for (SymbolInfo& symbol : symbols) {
         // The rarely run part of a function has a symbol of its own, but no definition.
         const size_t suffix = symbol.name.rfind(".cold");

@@ -63,7 +63,7 @@ void declare_symbols(const object::ElfFile* elf, std::span<const TypedSymbol> sy
 
 class EverySymbol final : public SymbolPolicy {
 public:
-    explicit EverySymbol(ObjectFiles files) : files_(std::move(files)), binder_(files_.with_symbols()) {}
+    explicit EverySymbol(ObjectFiles files) : files_(std::move(files)), binder_(files_) {}
 
     void configure(dwarf::Options& options) const override {
         options.wants_definition = [this](const dwarf::Candidate& candidate) {

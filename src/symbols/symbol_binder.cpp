@@ -49,10 +49,9 @@ private:
 
 }  // namespace
 
-SymbolBinder::SymbolBinder(const object::ElfFile& file,
-                           const std::function<bool(const object::Symbol&)>& keeps)
-    : file_(&file) {
-    const object::SymbolTable table(file);
+SymbolBinder::SymbolBinder(const ObjectFiles& files, const std::function<bool(const object::Symbol&)>& keeps)
+    : descriptors_(*files.program) {
+    const object::SymbolTable table(files.with_symbols());
     entries_.reserve(table.size());
     std::string_view source_file;
     for (uint32_t index = 1; index < table.size(); ++index) {
@@ -65,15 +64,17 @@ SymbolBinder::SymbolBinder(const object::ElfFile& file,
     addresses_.reserve(entries_.size());
     stems_.reserve(entries_.size());
     for (const Entry& entry : entries_) {
-        if (has_own_address(entry.symbol)) addresses_.insert(entry.symbol.address);
+        if (const auto address = definition_address(entry.symbol)) addresses_.insert(*address);
         stems_.insert(stem_of(entry.symbol.name));
     }
 }
 
-bool SymbolBinder::has_own_address(const object::Symbol& symbol) const {
-    // An IFUNC's is its resolver's, and on big-endian ppc64 a function's is its descriptor's.
-    return symbol.in_section() && symbol.type != STT_TLS && symbol.type != STT_GNU_IFUNC &&
-           file_->section(symbol.section).name != ".opd";
+std::optional<uint64_t> SymbolBinder::definition_address(const object::Symbol& symbol) const {
+    // An IFUNC's address is its resolver's.
+    if (!symbol.in_section() || symbol.type == STT_TLS || symbol.type == STT_GNU_IFUNC) return std::nullopt;
+    if (!descriptors_.is_named_by(symbol)) return symbol.address;
+    const std::optional<object::Descriptor> descriptor = descriptors_.of(symbol);
+    return descriptor ? std::optional(descriptor->entry_address) : std::nullopt;
 }
 
 bool SymbolBinder::wants(const dwarf::Candidate& candidate) const {
@@ -103,18 +104,18 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         const Kind kind = is_code(symbol) ? Kind::Function : Kind::Variable;
         const std::string_view name = unversioned(symbol.name);
         const std::string_view stem = stem_of(name);
-        const bool placed = has_own_address(symbol);
+        const std::optional<uint64_t> address = definition_address(symbol);
+        const bool placed = address.has_value();
         const auto at_address = [&](auto accepts) -> const Definition* {
-            if (!placed) return nullptr;
+            if (!address) return nullptr;
             // Any number of empty variables may share an address. Past a few, their names find them sooner.
             constexpr size_t kFew = 64;
             size_t seen = 0;
             const auto is_there = [&](const Definition& other) {
                 ++seen;
-                return other.has_address && other.address == symbol.address && other.kind == kind &&
-                       accepts(other);
+                return other.has_address && other.address == address && other.kind == kind && accepts(other);
             };
-            const Definition* found = by_address.find(symbol.address, is_there, kFew);
+            const Definition* found = by_address.find(*address, is_there, kFew);
             if (found != nullptr || seen < kFew) return found;
             found = by_name.find(stem, is_there);
             return found != nullptr || name == stem

@@ -2,9 +2,9 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "dwarf/reader.h"
-#include "object/symbol_table.h"
+#include "object/descriptors.h"
 #include "support/hash.h"
+#include "symbols/policy.h"
 
 namespace symtype {
 
@@ -16,18 +16,21 @@ struct TypedSymbol {
     const Definition* definition = nullptr;  ///< Null if its type is not known, as for an assembly routine.
 };
 
-/// Pairs a file's symbols with its definitions. The file must outlive the binder.
+/// Pairs a file's symbols with its definitions. The files must outlive the binder.
 ///
 /// An address decides where it can, so a static, a weak default or a namesake never lends its type to another
 /// symbol, and an alias gets that of its target. A name decides only for a definition that has no address.
 class SymbolBinder {
 public:
     /// With `keeps`, it knows only the symbols of which that holds.
-    explicit SymbolBinder(const object::ElfFile& file,
+    explicit SymbolBinder(const ObjectFiles& files,
                           const std::function<bool(const object::Symbol&)>& keeps = {});
 
     /// Whether bind() could use such a definition. Thread-safe.
     [[nodiscard]] bool wants(const dwarf::Candidate& candidate) const;
+
+    /// Where DWARF would place the symbol's definition. Nothing if its address does not tell.
+    [[nodiscard]] std::optional<uint64_t> definition_address(const object::Symbol& symbol) const;
 
     /// Every defined function and data symbol, in the symbol table's order.
     [[nodiscard]] std::vector<TypedSymbol> bind(const dwarf::FileResult& file, const TypeGraph& graph) const;
@@ -38,10 +41,7 @@ private:
         std::string_view source_file;  ///< For a local symbol, that of the STT_FILE symbol before it.
     };
 
-    /// Whether the symbol's address is that of its definition's code or data.
-    [[nodiscard]] bool has_own_address(const object::Symbol& symbol) const;
-
-    const object::ElfFile* file_;
+    object::Descriptors descriptors_;
     std::vector<Entry> entries_;
     boost::unordered_flat_set<uint64_t> addresses_;
     boost::unordered_flat_set<std::string_view, TextHash> stems_;

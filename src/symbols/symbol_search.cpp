@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "object/symbol_table.h"
+#include "object/descriptors.h"
 #include "object/symbol_versions.h"
 #include "support/hash.h"
 
@@ -89,15 +89,22 @@ std::vector<SymbolInfo> find_symbols_named(const object::ElfFile& file, std::str
     return symbols;
 }
 
-std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, uint64_t address) {
+std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const object::ElfFile& program,
+                                        uint64_t address) {
     const object::SymbolTable table(file);
+    const object::Descriptors descriptors(program);
+    const auto covers = [&](const Symbol& symbol) {
+        const uint64_t start = file.relocatable() ? symbol.value : symbol.address;
+        const uint64_t size = std::max<uint64_t>(symbol.size, 1);
+        if (!descriptors.is_named_by(symbol)) return address - start < size;
+        const std::optional<object::Descriptor> descriptor = descriptors.of(symbol);
+        return address - start < descriptors.descriptor_size() ||
+               (descriptor && address - descriptor->entry < size);
+    };
     std::vector<SymbolInfo> symbols;
     for (uint32_t index = 1; index < table.size(); ++index) {
         const Symbol symbol = table.nameless_at(index);
-        const uint64_t start = file.relocatable() ? symbol.value : symbol.address;
-        if (!is_wanted(symbol) || !symbol.in_section() || symbol.type == STT_TLS ||
-            address - start >= std::max<uint64_t>(symbol.size, 1))
-            continue;
+        if (!is_wanted(symbol) || !symbol.in_section() || symbol.type == STT_TLS || !covers(symbol)) continue;
         for (SymbolInfo& namesake : find_symbols_named(file, table.at(index).name, false)) {
             if (namesake.placement->index == index) symbols.push_back(std::move(namesake));
         }
@@ -139,6 +146,19 @@ std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file) {
     }
     mark_namesakes(symbols);
     return symbols;
+}
+
+void add_descriptors(const object::ElfFile& file, const object::ElfFile& program,
+                     std::span<SymbolInfo> symbols) {
+    const object::Descriptors descriptors(program);
+    if (descriptors.empty()) return;
+    const object::SymbolTable table(file);
+    for (SymbolInfo& symbol : symbols) {
+        const auto descriptor = descriptors.of(table.nameless_at(symbol.placement->index));
+        if (!descriptor) continue;
+        symbol.placement->entry = descriptor->entry;
+        symbol.placement->toc = descriptor->toc;
+    }
 }
 
 void consider_symbol_names(const object::ElfFile& file, NearNames& near) {

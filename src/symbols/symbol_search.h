@@ -10,12 +10,17 @@ namespace symtype {
 
 /// With any version. With `derived`, instead those that a compiler named after it: "name.isra.0", "name.1".
 std::vector<SymbolInfo> find_symbols_named(const object::ElfFile& file, std::string_view name, bool derived);
-/// Those that cover the address or, if they have no size, stand at it.
-std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, uint64_t address);
+/// Those that cover the address or, if they have no size, stand at it. A function covers its code and its
+/// descriptor. `file` is `program` or its debug file.
+std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const object::ElfFile& program,
+                                        uint64_t address);
 /// Without mere labels.
 std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file);
 /// What .dynsym offers to other files. A version follows the name, as in NAME@OLD and NAME@@DEFAULT.
 std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file);
+/// Gives those of the file's symbols that name a descriptor their entry point and TOC.
+void add_descriptors(const object::ElfFile& file, const object::ElfFile& program,
+                     std::span<SymbolInfo> symbols);
 void consider_symbol_names(const object::ElfFile& file, NearNames& near);
 
 }  // namespace symtype

@@ -20,6 +20,9 @@ struct SymbolInfo {
         bool has_namesake = false;
         bool is_thread_local = false;
         bool is_hidden = false;  ///< By its visibility: no other linked file can refer to it.
+        /// Of a function whose `address` is that of a descriptor; see object/descriptors.h.
+        std::optional<uint64_t> entry;
+        std::optional<uint64_t> toc;
     };
 
     std::string name;
