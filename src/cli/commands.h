@@ -4,6 +4,9 @@
 
 namespace symtype::cli {
 
+/// In the order of --help.
+std::span<const CommandEntry> all_commands();
+
 std::unique_ptr<Command> make_encode_command();
 std::unique_ptr<Command> make_dump_command();
 std::unique_ptr<Command> make_type_command();

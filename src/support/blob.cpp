@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <fcntl.h>
+#include <forward_list>
+#include <mutex>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -12,6 +14,30 @@ namespace symtype {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
+
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr bool kFuzzing = true;
+#else
+constexpr bool kFuzzing = false;
+#endif
+
+/// AddressSanitizer sees neither the end of a mapped file nor that of a section in it. So for the fuzzers,
+/// this owns a file, and gives it and each of its sections a block of the heap.
+class HeapCopies {
+public:
+    /// The copy has the same slack and the same alignment.
+    Bytes add(Bytes bytes) const {
+        const size_t skew = reinterpret_cast<uintptr_t>(bytes.data()) % alignof(std::max_align_t);
+        const std::lock_guard lock(mutex_);
+        uint8_t* copy = blocks_.emplace_front(skew + bytes.size() + Blob::kSlack).data() + skew;
+        std::memcpy(copy, bytes.data(), bytes.size() + Blob::kSlack);
+        return {copy, bytes.size()};
+    }
+
+private:
+    mutable std::mutex mutex_;
+    mutable std::forward_list<std::vector<uint8_t>> blocks_;
+};
 
 std::shared_ptr<void> map_zeros(size_t size, int protection) {
     void* start = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -62,6 +88,11 @@ Blob Blob::open(const std::string& path) {
             blob.bytes_ = {start, size};
             blob.origin_ = {path};
             blob.file_backed_ = true;
+            if constexpr (kFuzzing) {
+                const auto copies = std::make_shared<HeapCopies>();
+                blob.bytes_ = copies->add(blob.bytes_);
+                blob.owner_ = copies;
+            }
             return blob;
         }
     }
@@ -112,6 +143,8 @@ Blob Blob::slice(uint64_t offset, uint64_t size, Origin origin) const {
     part.bytes_ = bytes_.subspan(offset, size);
     part.origin_ = std::move(origin);
     part.file_backed_ = file_backed_;
+    if (kFuzzing && file_backed_ && !part.origin_.section.empty())
+        part.bytes_ = static_cast<const HeapCopies*>(owner_.get())->add(part.bytes_);
     return part;
 }
 
@@ -125,7 +158,7 @@ void Blob::populate(size_t offset, size_t size) const { advise(offset, size, MAD
 void Blob::evict(size_t offset, size_t size) const { advise(offset, size, MADV_DONTNEED); }
 
 void Blob::advise(size_t offset, size_t size, int advice) const {
-    if (!file_backed_ || size == 0) return;
+    if (kFuzzing || !file_backed_ || size == 0) return;
     const uint8_t* start = data() + offset;
     const size_t before = reinterpret_cast<uintptr_t>(start) % static_cast<size_t>(getpagesize());
     madvise(const_cast<uint8_t*>(start - before), size + before, advice);
