@@ -18,6 +18,8 @@ std::span<const CommandEntry> all_commands() {
                      make_diff_command},
         CommandEntry{"check", "Find faults in the symbols, stack use and CFI of code", make_check_command},
         CommandEntry{"unwind", "Compute unwind tables, and print or write them", make_unwind_command},
+        CommandEntry{"import", "Check imports of unexported symbols, and bind a module's",
+                     make_import_command},
     };
     return kCommands;
 }

@@ -16,5 +16,6 @@ std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_unwind_command();
+std::unique_ptr<Command> make_import_command();
 
 }  // namespace symtype::cli

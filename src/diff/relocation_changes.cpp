@@ -85,7 +85,7 @@ Resolution resolve(Side& side, const CoreRelocation& relocation) {
 class RelocationJudge {
 public:
     RelocationJudge(const Scope& scope, Side& before, Side& after)
-        : scope_(scope), before_(before), after_(after), matcher_(before, after, links_) {
+        : scope_(scope), before_(before), after_(after), matcher_(before, after, links_, false) {
         for (const CoreRelocation& relocation : scope.relocations()) {
             if (relocation.is_test) tests_.emplace(relocation.type_name, &relocation);
         }

@@ -20,7 +20,7 @@ struct Facts {
     Position source = 0;
     bool external = false;
     bool artificial = false;
-    bool no_call = false;
+    uint64_t convention = 0;
     bool prototyped = false;
 
     [[nodiscard]] std::string_view name_text() const { return name_reader->text(name); }
@@ -78,7 +78,8 @@ private:
             if (facts.type == 0) facts.type = group_.target_of(*part, die, Field::Type);
             facts.external |= die[Field::External] != 0;
             facts.prototyped |= die[Field::Prototyped] != 0;
-            facts.no_call |= die[Field::CallingConvention] == kConventionNoCall;
+            if (facts.convention != kConventionNoCall && die.has(Field::CallingConvention))
+                facts.convention = die[Field::CallingConvention];
             facts.artificial |= die[Field::Artificial] != 0;
             if (die[Field::Declaration] == 0) facts.source = position;
 
@@ -161,7 +162,8 @@ private:
 
         Definition& definition =
             add(Kind::Function, part, facts, unit_.store.add(prototype, parameters_), address);
-        definition.convention_changed = facts.no_call;
+        definition.convention_changed = facts.convention == kConventionNoCall;
+        definition.has_own_convention = facts.convention > kConventionNoCall;
         definition.scattered = scattered;
         // With -g1, a compiler lists functions as an assembler does: without any type.
         definition.in_assembly |= !has_types_ && !facts.prototyped;

@@ -17,6 +17,7 @@ enum class Reason : uint8_t {
     Size,
     Type,
     Storage,
+    BuildId,
     // For Linux modules.
     Freed,
     Exported,
@@ -50,5 +51,8 @@ struct Verdict {
     std::string expected;
     std::string actual;
 };
+
+/// For a verdict that has a refusal: its cause and both declarations, on up to three lines.
+std::string describe_refusal(const Verdict& verdict);
 
 }  // namespace symtype::imports

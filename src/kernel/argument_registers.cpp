@@ -9,34 +9,6 @@ namespace {
 
 constexpr uint8_t kAnyRegister = 0xfe;
 
-/// In DWARF's numbering. As in pahole, some machines have only their count checked, and the rest nothing.
-std::span<const uint8_t> argument_registers(uint16_t machine) {
-    static constexpr std::array<uint8_t, 6> kX86 = {5, 4, 1, 2, 8, 9};
-    static constexpr std::array<uint8_t, 8> kArm = {0, 1, 2, 3, 4, 5, 6, 7};
-    static constexpr std::array<uint8_t, 5> kS390 = {2, 3, 4, 5, 6};
-    static constexpr std::array<uint8_t, 8> kUnchecked = {kAnyRegister, kAnyRegister, kAnyRegister,
-                                                          kAnyRegister, kAnyRegister, kAnyRegister,
-                                                          kAnyRegister, kAnyRegister};
-    switch (machine) {
-        case EM_RISCV:
-        case EM_PPC:
-        case EM_PPC64:
-        case EM_MIPS:
-            return kUnchecked;
-        case EM_SPARCV9:
-            return std::span(kUnchecked).first(6);
-        case EM_X86_64:
-            return kX86;
-        case EM_ARM:
-        case EM_AARCH64:
-            return kArm;
-        case EM_S390:
-            return kS390;
-        default:
-            return {};
-    }
-}
-
 bool is_struct_by_value(const OwnedGraph& graph, TypeId id) {
     const Type* type = &graph.store[id];
     while (type->kind == Kind::Const || type->kind == Kind::Typedef) type = &graph.store[type->target];
@@ -79,6 +51,33 @@ bool looks_packed(const OwnedGraph& graph, TypeId id) {
 }
 
 }  // namespace
+
+std::span<const uint8_t> argument_registers(uint16_t machine) {
+    static constexpr std::array<uint8_t, 6> kX86 = {5, 4, 1, 2, 8, 9};
+    static constexpr std::array<uint8_t, 8> kArm = {0, 1, 2, 3, 4, 5, 6, 7};
+    static constexpr std::array<uint8_t, 5> kS390 = {2, 3, 4, 5, 6};
+    static constexpr std::array<uint8_t, 8> kUnchecked = {kAnyRegister, kAnyRegister, kAnyRegister,
+                                                          kAnyRegister, kAnyRegister, kAnyRegister,
+                                                          kAnyRegister, kAnyRegister};
+    switch (machine) {
+        case EM_RISCV:
+        case EM_PPC:
+        case EM_PPC64:
+        case EM_MIPS:
+            return kUnchecked;
+        case EM_SPARCV9:
+            return std::span(kUnchecked).first(6);
+        case EM_X86_64:
+            return kX86;
+        case EM_ARM:
+        case EM_AARCH64:
+            return kArm;
+        case EM_S390:
+            return kS390;
+        default:
+            return {};
+    }
+}
 
 CallFacts check_call(const OwnedGraph& graph, uint16_t machine, const Definition& function,
                      std::span<const ParameterPlace> places) {

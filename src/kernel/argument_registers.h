@@ -7,6 +7,10 @@
 
 namespace symtype::kernel {
 
+/// For integers, in DWARF's numbering. As in pahole, some machines have only their count, with a number that
+/// is no register's, and the rest nothing.
+std::span<const uint8_t> argument_registers(uint16_t machine);
+
 /// Ways in which compiled code may differ from its prototype. A BPF program that attached to such a function
 /// would read the wrong arguments.
 struct CallFacts {

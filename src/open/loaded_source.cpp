@@ -14,21 +14,30 @@ namespace {
 /// Has the reader keep only the definitions that some symbols need, and declares nothing.
 class ChosenSymbols final : public SymbolPolicy {
 public:
-    ChosenSymbols(const SymbolBinder& binder, std::vector<uint64_t> addresses)
-        : binder_(binder), addresses_(std::move(addresses)) {}
+    ChosenSymbols(const SymbolBinder& binder, std::vector<uint64_t> addresses, bool with_places)
+        : binder_(binder), addresses_(std::move(addresses)), with_places_(with_places) {}
 
     void configure(dwarf::Options& options) const override {
         options.wants_definition = [this](const dwarf::Candidate& candidate) {
             return binder_.wants(candidate);
         };
         options.only_units_with_addresses = addresses_;
+        options.parameter_places = with_places_;
     }
     void declare(const dwarf::FileResult& /*file*/, Declarations& /*out*/) const override {}
 
 private:
     const SymbolBinder& binder_;
     std::vector<uint64_t> addresses_;
+    bool with_places_;
 };
+
+/// An IFUNC has no entry of its own, but its resolver returns a pointer to it. Void if that is a `void *`.
+TypeId resolved_type(const TypeGraph& graph, TypeId resolver) {
+    const Type result = graph.type(graph.unqualified(graph.type(resolver).target));
+    const TypeId target = graph.unqualified(result.target);
+    return result.kind == Kind::Pointer && graph.type(target).kind == Kind::Prototype ? target : TypeId::Void;
+}
 
 class LoadedSource final : public TypeSource {
 public:
@@ -66,10 +75,13 @@ public:
         if (!std::ranges::all_of(symbols, &SymbolInfo::typed)) bind(symbols, {});
     }
 
+    void define(std::span<SymbolInfo> symbols) override { bind(symbols, {}, true); }
+
 private:
     /// With `addresses`, it reads only the units that hold one, and accepts only what no other could
     /// overrule.
-    void bind(std::span<SymbolInfo> symbols, const std::vector<uint64_t>& addresses) {
+    void bind(std::span<SymbolInfo> symbols, const std::vector<uint64_t>& addresses,
+              bool keeps_definitions = false) {
         // The DWARF may have a symbol table of its own, so indices mean nothing.
         boost::unordered_flat_map<uint64_t, std::vector<SymbolInfo*>> by_value;
         for (SymbolInfo& symbol : symbols) {
@@ -80,26 +92,29 @@ private:
             const auto found = by_value.find(symbol.value);
             if (found == by_value.end()) return;
             for (SymbolInfo* info : found->second) {
-                if (without_version(info->name) == without_version(symbol.name) &&
+                const bool is_resolver = info->placement->is_indirect && symbol.type == STT_FUNC;
+                if ((is_resolver || without_version(info->name) == without_version(symbol.name)) &&
                     (!symbol.in_section() || elf.section(symbol.section).name == info->section))
-                    visit(*info);
+                    visit(*info, is_resolver);
             }
         };
         bool any = false;
         const SymbolBinder binder(files_, [&](const object::Symbol& symbol) {
             bool matches = false;
-            for_each_match(symbol, [&](const SymbolInfo&) { any = matches = true; });
+            for_each_match(symbol, [&](const SymbolInfo&, bool) { any = matches = true; });
             return matches;
         });
         if (!any) return;
-        TypeLoader loader(image_, {.jobs = options_.jobs,
-                                   .make_policy =
-                                       [&](const ObjectFiles&) {
-                                           return std::make_unique<ChosenSymbols>(binder, addresses);
-                                       },
-                                   .debug_roots = options_.debug_roots});
-        const auto graph = std::make_shared<const OwnedGraph>(loader.finish({}).graph);
-        const dwarf::FileResult& file = loader.inputs().front().dwarf;
+        const auto loader = std::make_shared<TypeLoader>(
+            image_, TypeLoader::Options{.jobs = options_.jobs,
+                                        .make_policy =
+                                            [&](const ObjectFiles&) {
+                                                return std::make_unique<ChosenSymbols>(binder, addresses,
+                                                                                       keeps_definitions);
+                                            },
+                                        .debug_roots = options_.debug_roots});
+        const auto graph = std::make_shared<const OwnedGraph>(loader->finish({}).graph);
+        const dwarf::FileResult& file = loader->inputs().front().dwarf;
         for (const TypedSymbol& typed : binder.bind(file, *graph)) {
             const Definition* definition = typed.definition;
             if (definition == nullptr || definition->type == TypeId::Void) continue;
@@ -108,9 +123,12 @@ private:
                                  definition->address == binder.definition_address(typed.symbol) &&
                                  (renamed || graph->name(definition->name) == typed.name);
             if (!addresses.empty() && !certain) continue;
-            for_each_match(typed.symbol, [&](SymbolInfo& info) {
+            for_each_match(typed.symbol, [&](SymbolInfo& info, bool is_resolver) {
+                const TypeId type = is_resolver ? resolved_type(*graph, definition->type) : definition->type;
+                if (is_resolver && (type == TypeId::Void || info.typed())) return;
+                if (keeps_definitions && !info.placement->is_indirect) info.definition = {loader, definition};
                 info.graph = graph;
-                info.type = definition->type;
+                info.type = type;
                 info.format = format_;
                 info.source_file = file.unit_names[definition->unit];
             });

@@ -26,6 +26,9 @@ public:
     /// Gives types to those of the symbol table's symbols that have none yet, where it can be sure.
     /// By default a symbol gets the type of the one Function or Variable node that can be meant.
     virtual void assign_types(std::span<SymbolInfo> symbols);
+    /// The same, however long it takes: all get one graph, in which forwards are bound, and their definitions
+    /// if the format has any.
+    virtual void define(std::span<SymbolInfo> symbols) { assign_types(symbols); }
     /// What the format itself declares under this name or, without one, all that the file itself declares.
     /// It serves files that have no symbol table. By default, the graph's Function and Variable nodes.
     virtual std::vector<SymbolInfo> declarations(std::optional<std::string_view> name);

@@ -32,7 +32,10 @@ bool may_be_placeholder(const SymbolInfo& symbol) {
 }  // namespace
 
 TypedFile::TypedFile(const std::string& path, OpenOptions options)
-    : options_(std::move(options)), image_(unpack_file(path)) {
+    : TypedFile(unpack_file(path), std::move(options)) {}
+
+TypedFile::TypedFile(Blob image, OpenOptions options)
+    : options_(std::move(options)), image_(std::move(image)) {
     if (object::ElfFile::recognises(image_)) files_.program = std::make_shared<const object::ElfFile>(image_);
     if (!options_.dwarf_only) open_compact();
     if (compact_ || dwarf() != nullptr) return;
@@ -40,8 +43,10 @@ TypedFile::TypedFile(const std::string& path, OpenOptions options)
         fail(
             name(), "{}",
             image_.empty() ? "the file is empty" : "not an ELF file, an archive, a kernel image, BTF or CTF");
-    fail(name(), "has no type information: no DWARF{}{}{}; was it compiled with -g?",
-         options_.dwarf_only ? "" : ", BTF or CTF", why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);
+    why_untyped_ =
+        fmt::format("has no type information: no DWARF{}{}{}", options_.dwarf_only ? "" : ", BTF or CTF",
+                    why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);
+    if (!options_.may_be_untyped) fail(name(), "{}; was it compiled with -g?", why_untyped_);
 }
 
 void TypedFile::open_compact() {
@@ -92,6 +97,13 @@ void TypedFile::assign_types(std::span<SymbolInfo> symbols) {
         }
         return all_typed(symbols);
     });
+}
+
+void TypedFile::define(std::span<SymbolInfo> symbols) {
+    (dwarf() != nullptr ? dwarf() : compact_.get())->define(symbols);
+    for (SymbolInfo& symbol : symbols) {
+        if (may_be_placeholder(symbol)) symbol.graph = nullptr;
+    }
 }
 
 std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {

@@ -15,6 +15,8 @@ struct OpenOptions {
     bool dwarf_only = false;
     /// Read all the DWARF even for a few symbols, so that they share one graph in which forwards are bound.
     bool whole_graph = false;
+    /// Open an ELF file even if it has no types. Then see TypedFile::why_untyped().
+    bool may_be_untyped = false;
     unsigned jobs = 1;
 };
 
@@ -25,7 +27,11 @@ class TypedFile {
 public:
     /// Throws if the file has no types, or if it is split and its base is missing or does not fit.
     TypedFile(const std::string& path, OpenOptions options);
+    /// The same for a file that is unpacked already.
+    TypedFile(Blob image, OpenOptions options);
 
+    /// Empty if it has types. Otherwise nothing may be asked of it but its name, image and ELF file.
+    [[nodiscard]] const std::string& why_untyped() const { return why_untyped_; }
     [[nodiscard]] const std::string& name() const { return image_.origin().file; }
     /// Unpacked.
     [[nodiscard]] const Blob& image() const { return image_; }
@@ -42,6 +48,8 @@ public:
     /// Those that cover this address. Throws if the file has no symbol table.
     std::vector<SymbolInfo> symbols_at(uint64_t address);
     std::vector<SymbolInfo> all_symbols();
+    /// Types some symbols of symbol_file() from the fullest source, as TypeSource::define() does.
+    void define(std::span<SymbolInfo> symbols);
     /// The names of functions and variables that are most like this one.
     std::vector<std::string> symbols_like(std::string_view name);
     /// Without one, a name that the types do not declare may still exist.
@@ -61,6 +69,7 @@ private:
     std::unique_ptr<TypeSource> compact_;
     std::optional<std::unique_ptr<TypeSource>> dwarf_;  ///< Set once it was sought.
     std::string why_no_dwarf_;
+    std::string why_untyped_;
 };
 
 }  // namespace symtype

@@ -30,6 +30,7 @@ SymbolInfo describe(const object::ElfFile& file, const Symbol& symbol, uint32_t 
     placement.address = symbol.value;
     placement.binding = binding_name(symbol.binding);
     placement.is_thread_local = symbol.type == STT_TLS;
+    placement.is_indirect = symbol.type == STT_GNU_IFUNC;
     const int visibility = ELF64_ST_VISIBILITY(symbol.other);
     placement.is_hidden = visibility == STV_HIDDEN || visibility == STV_INTERNAL;
     bool is_code = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;

@@ -51,6 +51,7 @@ struct Definition {
     bool in_assembly : 1 = false;  ///< From an assembler or from -g1, which give no types.
     bool from_clang : 1 = false;
     bool convention_changed : 1 = false;  ///< The compiler says that it cannot be called as declared.
+    bool has_own_convention : 1 = false;  ///< Such as `preserve_most`. Only clang tells.
     /// The parameters that this copy of a function lists, in its own order. Only on request.
     boost::container::small_vector<ParameterPlace, 6> parameters;
     std::unique_ptr<Extras> extras;

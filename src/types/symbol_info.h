@@ -8,6 +8,8 @@
 
 namespace symtype {
 
+struct Definition;
+
 /// A function or variable: what the symbol table says of it, and its type where some format gives one.
 struct SymbolInfo {
     /// What only a symbol table knows.
@@ -19,7 +21,8 @@ struct SymbolInfo {
         /// Whether another symbol of this name stands elsewhere, so that a name alone does not identify it.
         bool has_namesake = false;
         bool is_thread_local = false;
-        bool is_hidden = false;  ///< By its visibility: no other linked file can refer to it.
+        bool is_indirect = false;  ///< An IFUNC: the address is that of its resolver.
+        bool is_hidden = false;    ///< By its visibility: no other linked file can refer to it.
         /// Of a function whose `address` is that of a descriptor; see object/descriptors.h.
         std::optional<uint64_t> entry;
         std::optional<uint64_t> toc;
@@ -36,6 +39,8 @@ struct SymbolInfo {
     std::shared_ptr<const TypeGraph> graph;
     TypeId type = TypeId::Void;  ///< For a function, its prototype.
     std::string_view format;     ///< Which format gave the type.
+    /// Only from TypedFile::define(), and only with DWARF. Null for an IFUNC.
+    std::shared_ptr<const Definition> definition;
 
     [[nodiscard]] bool typed() const { return graph != nullptr; }
 };

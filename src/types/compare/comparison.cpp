@@ -14,7 +14,9 @@ bool is_hollow(const Side& side, const Type& type, const Type& other) {
 }  // namespace
 
 Comparison::Comparison(Side& before, Side& after, Options options)
-    : options_(std::move(options)), matcher_(before, after, walk_.graph), inspection_(matcher_) {}
+    : options_(std::move(options)),
+      matcher_(before, after, walk_.graph, options_.exact),
+      inspection_(matcher_) {}
 
 void Comparison::add_symbol(Kind kind, std::string_view name, TypeId before, TypeId after,
                             std::vector<Change> known) {

@@ -8,9 +8,9 @@ namespace symtype {
 /// Compares symbols and types of two graphs by structure, through all pointers and callbacks, and reports
 /// each change once, in the symbol or type that has it. Nothing recurses, so cycles and depth are safe.
 ///
-///     Side expected(importer, Vocabulary::of("DWARF"), "m.ko"), actual(provider, Vocabulary::of("BTF"),
-///     "vmlinux"); Comparison comparison(expected, actual); comparison.add_symbol(Kind::Function,
-///     "tcp_close", declared, defined); for (const Finding& finding : std::move(comparison).finish()) ...
+///     Comparison comparison(before, after);
+///     comparison.add_symbol(Kind::Function, "tcp_close", old_prototype, new_prototype);
+///     for (const Finding& finding : std::move(comparison).finish()) ...
 ///
 /// It judges nothing but Impact. A stricter user can go by ChangeKind and Likeness: a struct that the first
 /// side leaves opaque, for one, is a DefinitionGained.
@@ -21,6 +21,9 @@ public:
         std::function<bool(std::string_view name)> is_opaque;
         /// If false, nor is any struct, union or enum that is not itself asked for.
         bool enters_tagged = true;
+        /// The sides are two accounts of one type, not two versions. Then nothing counts as renamed, and
+        /// types that are only stored alike, such as `void *` and `T *`, are Different.
+        bool exact = false;
     };
 
     Comparison(Side& before, Side& after, Options options);

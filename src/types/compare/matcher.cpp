@@ -67,10 +67,11 @@ boost::container::small_vector<TypeId, 8> typedefs_of(Side& side, TypeId id) {
 
 }  // namespace
 
-Matcher::Matcher(Side& before, Side& after, LinkGraph& graph)
+Matcher::Matcher(Side& before, Side& after, LinkGraph& graph, bool exact)
     : before_(before),
       after_(after),
       graph_(graph),
+      exact_(exact),
       first_partners_(before.graph().size()),
       has_partner_(after.graph().size()) {}
 
@@ -243,14 +244,14 @@ void Matcher::expand_arrays(Frame& frame, Type before, Type after) {
 void Matcher::expand_pointers(Frame& frame, const Type& before, const Type& after) {
     Likeness& likeness = frame.match.likeness;
     frame.holds_parts = false;
-    if (before.kind != after.kind && both_have_source_kinds()) raise(likeness, Likeness::Equivalent);
+    if (before.kind != after.kind && both_have_source_kinds()) raise(likeness, stored_alike_);
     raise(likeness, compare_qualifiers(before.target, after.target));
     const Side::Peeled& old_target = before_.peel(before.target);
     const Side::Peeled& new_target = after_.peel(after.target);
     // Between two typedefs, the change may be that of the typedef.
     if ((old_target.core == TypeId::Void) != (new_target.core == TypeId::Void) &&
         (old_target.bare == old_target.core || new_target.bare == new_target.core)) {
-        if (!is_inexpressible({old_target.core, new_target.core})) raise(likeness, Likeness::Equivalent);
+        if (!is_inexpressible({old_target.core, new_target.core})) raise(likeness, stored_alike_);
         return;
     }
     add_part(before.target, after.target);
@@ -265,7 +266,7 @@ void Matcher::expand_prototypes(Frame& frame, const Type& before, const Type& af
         // `int f()` says nothing of its parameters.
         const bool unspecified = (old_list.empty() && before.has(Flag::Variadic)) ||
                                  (new_list.empty() && after.has(Flag::Variadic));
-        raise(frame.match.likeness, unspecified ? Likeness::Equivalent : Likeness::Different);
+        raise(frame.match.likeness, unspecified ? stored_alike_ : Likeness::Different);
     }
     const auto add_passed = [&](TypeId was, TypeId now) {
         note_passed(was, now);
@@ -318,7 +319,7 @@ void Matcher::expand_typedefs(Frame& frame, const Type& before, const Type& afte
 }
 
 bool Matcher::is_renamed(std::string_view before, std::string_view after) {
-    return !before.empty() && !after.empty() && !same_name(before, after) &&
+    return !exact_ && !before.empty() && !after.empty() && !same_name(before, after) &&
            after_.types_named(before).empty() && before_.types_named(after).empty();
 }
 
@@ -369,9 +370,13 @@ void Matcher::expand_forward(Frame& frame, const Type& before, const Type& after
     }
     for (const TypeId old_id : olds) {
         for (const TypeId new_id : news) {
-            if (look_alike({old_id, new_id})) return;
+            if (!look_alike({old_id, new_id})) continue;
+            if (exact_) add_part(old_id, new_id);
+            return;
         }
     }
+    // None of the second side's definitions is like the first side's.
+    if (exact_ && !olds.empty() && !news.empty()) return add_part(olds[0], news[0]);
     cut(frame);
 }
 
@@ -385,7 +390,7 @@ void Matcher::expand_scalars(Frame& frame, const Type& before, const Type& after
     if (before.kind == Kind::Enum || after.kind == Kind::Enum) {
         const bool fits =
             same_size && before.kind != Kind::Float && after.kind != Kind::Float && agree(Flag::Boolean);
-        return raise(likeness, fits ? Likeness::Equivalent : Likeness::Different);
+        return raise(likeness, fits ? stored_alike_ : Likeness::Different);
     }
     // clang calls every complex type "complex", and in gcc's BTF only the name tells.
     if (before.kind == after.kind && (before.has(Flag::Complex) || old_name.starts_with("complex")) &&
@@ -402,7 +407,7 @@ void Matcher::expand_scalars(Frame& frame, const Type& before, const Type& after
     const bool fits = same_size && before.kind == after.kind && agree(Flag::Signed) && agree(Flag::Boolean) &&
                       agree(Flag::Complex) && agree(Flag::Decimal) &&
                       (before.kind != Kind::Float || before.size <= 8);
-    raise(likeness, fits ? Likeness::Equivalent : Likeness::Different);
+    raise(likeness, fits ? stored_alike_ : Likeness::Different);
 }
 
 }  // namespace symtype

@@ -24,7 +24,8 @@ public:
     /// Repeated work past this is refused. Types that have one partner each never count towards it.
     static constexpr uint64_t kMaxRepeatedSteps = 1U << 23;
 
-    Matcher(Side& before, Side& after, LinkGraph& graph);
+    /// For `exact`, see Comparison::Options.
+    Matcher(Side& before, Side& after, LinkGraph& graph, bool exact);
 
     [[nodiscard]] Side& before() const { return before_; }
     [[nodiscard]] Side& after() const { return after_; }
@@ -94,6 +95,9 @@ private:
     Side& before_;
     Side& after_;
     LinkGraph& graph_;
+    bool exact_;
+    /// What other types are, that are stored and passed alike.
+    Likeness stored_alike_ = exact_ ? Likeness::Different : Likeness::Equivalent;
 
     // Nearly every old type meets only one new type, so the first partner needs no hashing.
     std::vector<Memo> first_partners_;

@@ -1,0 +1,143 @@
+#include "import/candidates.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fmt/ranges.h>
+
+#include "import/mangled_names.h"
+#include "symbols/symbol_names.h"
+#include "symbols/symbol_search.h"
+
+namespace symtype::imports {
+namespace {
+
+/// Empty if the provider can be searched.
+std::string why_closed(TypedFile& provider) {
+    if (!provider.why_untyped().empty()) return provider.name() + ' ' + provider.why_untyped();
+    return provider.has_symbol_table() ? "" : provider.name() + " has no symbol table";
+}
+
+bool is_derived(std::string_view name) { return source_name_of(name) != without_version(name); }
+
+std::vector<SymbolInfo> symbols_for(const object::ElfFile& file, const std::string& name) {
+    std::vector<SymbolInfo> symbols;
+    const auto add = [&](std::string_view spelling) {
+        std::ranges::move(find_symbols_named(file, spelling, false), std::back_inserter(symbols));
+        std::ranges::move(find_symbols_named(file, spelling, true), std::back_inserter(symbols));
+    };
+    add(name);
+    if (symbols.empty()) std::ranges::for_each(mangled_names_of(file, name), add);
+    // A new program gets the default version, unless it names another.
+    if (std::ranges::any_of(
+            symbols, [](const SymbolInfo& symbol) { return symbol.name.find("@@") != std::string::npos; }))
+        std::erase_if(symbols, [](const SymbolInfo& symbol) { return is_old_version(symbol.name); });
+    return symbols;
+}
+
+/// Whether `path` ends in the whole components of `wanted`.
+bool is_file(std::string_view path, std::string_view wanted) {
+    const auto normal = [](std::string_view text) {
+        return ("/" / std::filesystem::path(text)).lexically_normal().string();
+    };
+    return normal(path).ends_with(normal(wanted));
+}
+
+bool is_same_place(const Candidate& one, const Candidate& other) {
+    return one.provider == other.provider && one.symbol.section == other.symbol.section &&
+           one.symbol.placement->address == other.symbol.placement->address;
+}
+
+/// Whether it is a part or a copy of a function that is also there whole, or is no rival for another reason.
+bool is_beside(const Candidate& derived, const Candidate& whole) {
+    const std::string_view file = whole.symbol.source_file;
+    const std::string_view own_file = derived.symbol.source_file;
+    const bool same_file = derived.symbol.typed() ? own_file == file : base_name(own_file) == base_name(file);
+    return !whole.is_derived && (derived.symbol.kind != Kind::Function || file.empty() || own_file.empty() ||
+                                 (derived.provider == whole.provider && same_file));
+}
+
+std::string list(std::span<const Candidate> candidates, std::span<TypedFile> providers) {
+    constexpr size_t kMost = 8;
+    std::vector<std::string> places;
+    for (const Candidate& candidate : candidates.first(std::min(candidates.size(), kMost))) {
+        std::string& place = places.emplace_back(candidate.symbol.name);
+        if (!candidate.symbol.source_file.empty()) place += " of " + candidate.symbol.source_file;
+        if (providers.size() > 1) place += " in " + providers[candidate.provider].name();
+    }
+    if (candidates.size() > kMost) places.push_back(fmt::format("{} more", candidates.size() - kMost));
+    return fmt::to_string(fmt::join(places, ", "));
+}
+
+Refusal refuse_missing(const Request& request, std::span<TypedFile> providers) {
+    NearNames near(request.symbol);
+    for (TypedFile& provider : providers) consider_symbol_names(*provider.symbol_file(), near);
+    const std::vector<std::string> names = near.best();
+    return {Reason::Missing,
+            fmt::format("{} has no symbol of this name; it may have been inlined or optimised away{}{}",
+                        providers.size() == 1 ? providers[0].name() : "each provider",
+                        names.empty() ? "" : "; similar names: ", fmt::join(names, ", "))};
+}
+
+}  // namespace
+
+std::vector<std::vector<Candidate>> find_candidates(std::span<const Request> requests,
+                                                    std::span<TypedFile> providers) {
+    std::vector<std::vector<Candidate>> candidates(requests.size());
+    for (size_t provider = 0; provider < providers.size(); ++provider) {
+        TypedFile& file = providers[provider];
+        if (!why_closed(file).empty()) continue;
+        std::vector<SymbolInfo> symbols;
+        std::vector<size_t> askers;
+        for (size_t request = 0; request < requests.size(); ++request) {
+            std::ranges::move(symbols_for(*file.symbol_file(), requests[request].symbol),
+                              std::back_inserter(symbols));
+            askers.resize(symbols.size(), request);
+        }
+        if (!symbols.empty()) file.define(symbols);
+        for (size_t at = 0; at < symbols.size(); ++at) {
+            const bool derived = is_derived(symbols[at].name);
+            candidates[askers[at]].push_back({provider, std::move(symbols[at]), derived});
+        }
+    }
+    return candidates;
+}
+
+std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Candidate> candidates,
+                                        std::span<TypedFile> providers) {
+    if (candidates.empty()) {
+        for (TypedFile& provider : providers) {
+            if (std::string why = why_closed(provider); !why.empty())
+                return Refusal{Reason::Untyped, std::move(why)};
+        }
+        return refuse_missing(request, providers);
+    }
+    std::vector<Candidate> left;
+    for (const Candidate& candidate : candidates) {
+        const auto is_known = [&](const Candidate& other) { return is_same_place(candidate, other); };
+        const auto is_whole = [&](const Candidate& other) { return is_beside(candidate, other); };
+        if (!request.source_file.empty() && !is_file(candidate.symbol.source_file, request.source_file))
+            continue;
+        if (std::ranges::none_of(left, is_known) &&
+            (!candidate.is_derived || std::ranges::none_of(candidates, is_whole)))
+            left.push_back(candidate);
+    }
+    if (left.empty()) {
+        return Refusal{Reason::Missing, fmt::format("{} does not define it; there is {}", request.source_file,
+                                                    list(candidates, providers))};
+    }
+    if (std::ranges::all_of(left, &Candidate::is_derived)) {
+        const bool is_code = left[0].symbol.kind == Kind::Function;
+        return Refusal{Reason::Clone,
+                       fmt::format("there is only {}: {}", list(left, providers),
+                                   is_code ? "a compiler's clone, which may take other arguments"
+                                           : "a function's own static, or a compiler's copy")};
+    }
+    if (left.size() == 1) return std::move(left[0]);
+    const bool are_overloads = source_name_of(left[0].symbol.name) != source_name_of(left[1].symbol.name);
+    return Refusal{Reason::Ambiguous,
+                   fmt::format("{} symbols have this name: {}; {}", left.size(), list(left, providers),
+                               are_overloads ? "name one with SYMTYPE_IMPORT_AS"
+                                             : "name the source file with SYMTYPE_IMPORT_FROM")};
+}
+
+}  // namespace symtype::imports

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "import/request.h"
+#include "open/typed_file.h"
+#include "types/compare/side.h"
+
+namespace symtype::imports {
+
+/// The types that an importer declared, from the structs of its records.
+class ExpectedTypes {
+public:
+    struct Declared {
+        Side* side = nullptr;
+        /// Several if units that have the same record disagree. None if the importer's types lack the record.
+        std::vector<TypeId> types;
+    };
+
+    ExpectedTypes(const Blob& importer, const OpenOptions& options);
+
+    Declared find(const Request& request);
+    /// Why find() found nothing, and what to do about it.
+    [[nodiscard]] std::string why_not() const;
+
+private:
+    struct Source {
+        std::shared_ptr<const TypeGraph> graph;
+        Side side;
+    };
+
+    TypedFile file_;
+    std::map<const TypeSource*, Source> sources_;
+};
+
+}  // namespace symtype::imports
