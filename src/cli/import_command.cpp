@@ -65,6 +65,9 @@ private:
         const imports::Found& found = *verdict.found;
         out << verdict.actual << ";  // " << printable(providers[found.provider].name());
         if (!found.source_file.empty()) out << ", " << printable(found.source_file);
+        if (found.entry)
+            out << fmt::format(", entry {:#x}, descriptor {:#x}", *found.entry, found.symbol.value);
+        if (found.toc) out << fmt::format(", TOC {:#x}", *found.toc);
         out << '\n';
     }
 
@@ -79,8 +82,14 @@ private:
         if (!verdict.expected.empty()) json.field("declared", verdict.expected);
         if (!verdict.actual.empty()) json.field("defined", verdict.actual);
         if (!verdict.found) return;
-        json.field("provider", providers[verdict.found->provider].name());
-        if (!verdict.found->source_file.empty()) json.field("file", verdict.found->source_file);
+        const imports::Found& found = *verdict.found;
+        json.field("provider", providers[found.provider].name());
+        if (found.entry) {
+            json.field("entry", fmt::format("{:#x}", *found.entry));
+            json.field("descriptor", fmt::format("{:#x}", found.symbol.value));
+        }
+        if (found.toc) json.field("toc", fmt::format("{:#x}", *found.toc));
+        if (!found.source_file.empty()) json.field("file", found.source_file);
     }
 
     std::string importer_;

@@ -30,8 +30,9 @@ public:
         const auto& [provider, symbol, is_derived] = std::get<Candidate>(choice);
         const uint32_t index = symbol.placement->index;
         const object::ElfFile& file = *providers_[provider].symbol_file();
-        const Found& found = verdict.found.emplace(
-            Found{provider, object::SymbolTable(file).at(index), index, symbol.source_file});
+        const Found& found =
+            verdict.found.emplace(Found{provider, object::SymbolTable(file).at(index), index,
+                                        symbol.source_file, symbol.placement->entry, symbol.placement->toc});
         if (symbol.typed())
             verdict.actual = SidePrinter(side_of(provider, symbol))(symbol.type, request.symbol);
         if (rules_) verdict.refusal = rules_(request, found);

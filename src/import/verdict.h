@@ -41,6 +41,9 @@ struct Found {
     object::Symbol symbol;
     uint32_t symbol_index = 0;
     std::string source_file;  ///< Empty if it is not known.
+    /// Of a function whose symbol is a descriptor.
+    std::optional<uint64_t> entry;
+    std::optional<uint64_t> toc;
 };
 
 struct Verdict {

@@ -27,9 +27,10 @@ public:
     /// Null if the file names none; throws if it cannot be found.
     [[nodiscard]] std::shared_ptr<const ElfFile> find_supplement(const ElfFile& file) const;
 
-private:
+    /// Where the debug file of this build would be.
     [[nodiscard]] std::vector<std::string> paths_by_build_id(Bytes id) const;
 
+private:
     std::vector<std::string> roots_;
 };
 

@@ -100,6 +100,7 @@ void TypedFile::assign_types(std::span<SymbolInfo> symbols) {
 }
 
 void TypedFile::define(std::span<SymbolInfo> symbols) {
+    add_descriptors(*symbol_file(), *files_.program, symbols);
     (dwarf() != nullptr ? dwarf() : compact_.get())->define(symbols);
     for (SymbolInfo& symbol : symbols) {
         if (may_be_placeholder(symbol)) symbol.graph = nullptr;
