@@ -18,23 +18,27 @@ OpenOptions options_for(const Blob& importer, OpenOptions options) {
 ExpectedTypes::ExpectedTypes(const Blob& importer, const OpenOptions& options)
     : file_(importer, options_for(importer, options)) {}
 
+ExpectedTypes::Source::Source(TypeSource& source, const std::string& file)
+    : graph(source.graph()), side(*graph, Vocabulary::of(source.format()), file) {
+    std::vector<Member> scratch;
+    for (const TypeId record : graph->select({Kind::Struct}, std::nullopt)) {
+        // In C++ its namespaces come first.
+        const std::string_view name = graph->name_of(record);
+        const size_t start = name.find("symtype_import_");
+        if (start == std::string_view::npos) continue;
+        const Members members = graph->members(record, scratch);
+        const Type pointer = members.empty() ? Type{} : side.core_of(members[0].type);
+        if (pointer.kind == Kind::Pointer) by_tag[name.substr(start)].push_back(pointer.target);
+    }
+}
+
 ExpectedTypes::Declared ExpectedTypes::find(const Request& request) {
     Declared declared;
-    file_.first_source([&](TypeSource& source) {
-        if (!sources_.contains(&source)) {
-            const auto graph = source.graph();
-            sources_.emplace(&source,
-                             Source{graph, Side(*graph, Vocabulary::of(source.format()), file_.name())});
-        }
-        declared.side = &sources_.at(&source).side;
-        const TypeGraph& graph = declared.side->graph();
-        std::vector<Member> scratch;
-        for (const TypeId record : declared.side->definitions_of(Kind::Struct, request.tag)) {
-            const Members members = graph.members(record, scratch);
-            const Type pointer = members.empty() ? Type{} : declared.side->core_of(members[0].type);
-            if (pointer.kind == Kind::Pointer) declared.types.push_back(pointer.target);
-        }
-        return !declared.types.empty();
+    file_.first_source([&](TypeSource& format) {
+        Source& source = sources_.try_emplace(&format, format, file_.name()).first->second;
+        const auto found = source.by_tag.find(request.tag);
+        if (found != source.by_tag.end()) declared = {&source.side, found->second};
+        return declared.side != nullptr;
     });
     return declared;
 }

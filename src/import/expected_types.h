@@ -25,8 +25,11 @@ public:
 
 private:
     struct Source {
+        Source(TypeSource& source, const std::string& file);
+
         std::shared_ptr<const TypeGraph> graph;
         Side side;
+        std::map<std::string_view, std::vector<TypeId>> by_tag;
     };
 
     TypedFile file_;

@@ -30,6 +30,8 @@ std::vector<Request> read_requests(const object::ElfFile& file) {
             at += record.size();
         }
     }
+    // gcc lays them out backwards when it optimises.
+    std::ranges::stable_sort(requests, {}, &Request::name);
     return requests;
 }
 

@@ -24,7 +24,7 @@ struct Request {
 /// From a record's text, with the letter before it. Nothing if it is malformed.
 std::optional<Request> parse_request(std::string_view record);
 
-/// The file's requests, in order and without repeats. Throws if a record is malformed.
+/// The file's requests, by name and without repeats. Throws if a record is malformed.
 std::vector<Request> read_requests(const object::ElfFile& file);
 
 }  // namespace symtype::imports

@@ -32,6 +32,18 @@ private:
     bool with_places_;
 };
 
+/// How a symbol can give a type to one that stands in the same place.
+enum class Tie : uint8_t { Itself, Resolver, ThreadLocalAlias };
+
+std::optional<Tie> tie_between(const object::Symbol& symbol, const SymbolInfo& wanted) {
+    if (wanted.placement->is_indirect && symbol.type == STT_FUNC) return Tie::Resolver;
+    if (without_version(wanted.name) == without_version(symbol.name)) return Tie::Itself;
+    // Other aliases are found by their address, which DWARF's thread-local variables lack.
+    if (symbol.type == STT_TLS && symbol.size != 0 && symbol.size == wanted.size)
+        return Tie::ThreadLocalAlias;
+    return std::nullopt;
+}
+
 /// An IFUNC has no entry of its own, but its resolver returns a pointer to it. Void if that is a `void *`.
 TypeId resolved_type(const TypeGraph& graph, TypeId resolver) {
     const Type result = graph.type(graph.unqualified(graph.type(resolver).target));
@@ -83,25 +95,23 @@ private:
     void bind(std::span<SymbolInfo> symbols, const std::vector<uint64_t>& addresses,
               bool keeps_definitions = false) {
         // The DWARF may have a symbol table of its own, so indices mean nothing.
-        boost::unordered_flat_map<uint64_t, std::vector<SymbolInfo*>> by_value;
+        boost::unordered_flat_map<std::pair<uint64_t, std::string_view>, std::vector<SymbolInfo*>> by_place;
         for (SymbolInfo& symbol : symbols) {
-            if (!symbol.typed()) by_value[symbol.placement->address].push_back(&symbol);
+            if (!symbol.typed()) by_place[{symbol.placement->address, symbol.section}].push_back(&symbol);
         }
         const object::ElfFile& elf = files_.with_symbols();
         const auto for_each_match = [&](const object::Symbol& symbol, auto visit) {
-            const auto found = by_value.find(symbol.value);
-            if (found == by_value.end()) return;
+            const auto found =
+                by_place.find({symbol.value, symbol.in_section() ? elf.section(symbol.section).name : ""});
+            if (found == by_place.end()) return;
             for (SymbolInfo* info : found->second) {
-                const bool is_resolver = info->placement->is_indirect && symbol.type == STT_FUNC;
-                if ((is_resolver || without_version(info->name) == without_version(symbol.name)) &&
-                    (!symbol.in_section() || elf.section(symbol.section).name == info->section))
-                    visit(*info, is_resolver);
+                if (const std::optional<Tie> tie = tie_between(symbol, *info)) visit(*info, *tie);
             }
         };
         bool any = false;
         const SymbolBinder binder(files_, [&](const object::Symbol& symbol) {
             bool matches = false;
-            for_each_match(symbol, [&](const SymbolInfo&, bool) { any = matches = true; });
+            for_each_match(symbol, [&](const SymbolInfo&, Tie) { any = matches = true; });
             return matches;
         });
         if (!any) return;
@@ -123,9 +133,10 @@ private:
                                  definition->address == binder.definition_address(typed.symbol) &&
                                  (renamed || graph->name(definition->name) == typed.name);
             if (!addresses.empty() && !certain) continue;
-            for_each_match(typed.symbol, [&](SymbolInfo& info, bool is_resolver) {
-                const TypeId type = is_resolver ? resolved_type(*graph, definition->type) : definition->type;
-                if (is_resolver && (type == TypeId::Void || info.typed())) return;
+            for_each_match(typed.symbol, [&](SymbolInfo& info, Tie tie) {
+                const TypeId type =
+                    tie == Tie::Resolver ? resolved_type(*graph, definition->type) : definition->type;
+                if (tie != Tie::Itself && (type == TypeId::Void || info.typed())) return;
                 if (keeps_definitions && !info.placement->is_indirect) info.definition = {loader, definition};
                 info.graph = graph;
                 info.type = type;
