@@ -2,6 +2,7 @@
 
 #include "check/places.h"
 #include "kernel/objtool/process.h"
+#include "object/xcoff/image.h"
 #include "open/btf_input.h"
 
 namespace symtype {
@@ -31,6 +32,7 @@ std::optional<CodeReport> check_kernel_object(const Blob& file, const CheckReque
 void read_orc_tables(const std::string& path, std::string_view kernel,
                      const std::function<void(const objtool::OrcRow&)>& visit) {
     const object::ElfFile elf(unpack_file(path));
+    object::refuse_xcoff(elf.image());
     read_orc(elf, dialect_of_tables(elf, kernel.empty() ? nullptr : &objtool::dialect_named(kernel)), visit);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/descriptor_place.h"
 #include "cli/query.h"
 #include "import/resolver.h"
 #include "open/btf_input.h"
@@ -65,9 +66,8 @@ private:
         const imports::Found& found = *verdict.found;
         out << verdict.actual << ";  // " << printable(providers[found.provider].name());
         if (!found.source_file.empty()) out << ", " << printable(found.source_file);
-        if (found.entry)
-            out << fmt::format(", entry {:#x}, descriptor {:#x}", *found.entry, found.symbol.value);
-        if (found.toc) out << fmt::format(", TOC {:#x}", *found.toc);
+        if (const DescriptorPlace place{found.symbol.value, found.entry, found.toc}; place.known())
+            out << ", " << place.text();
         out << '\n';
     }
 
@@ -84,11 +84,7 @@ private:
         if (!verdict.found) return;
         const imports::Found& found = *verdict.found;
         json.field("provider", providers[found.provider].name());
-        if (found.entry) {
-            json.field("entry", fmt::format("{:#x}", *found.entry));
-            json.field("descriptor", fmt::format("{:#x}", found.symbol.value));
-        }
-        if (found.toc) json.field("toc", fmt::format("{:#x}", *found.toc));
+        DescriptorPlace{found.symbol.value, found.entry, found.toc}.write_fields(json);
         if (!found.source_file.empty()) json.field("file", found.source_file);
     }
 

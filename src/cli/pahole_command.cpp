@@ -4,6 +4,7 @@
 #include "cli/kbuild_commands.h"
 #include "cli/pahole_options.h"
 #include "cli/program.h"
+#include "object/xcoff/image.h"
 #include "open/btf_input.h"
 #include "support/output_file.h"
 
@@ -30,6 +31,7 @@ BtfRequest make_request(const PaholeOptions& options) {
     features.kfunc_tags &= options.kinds.decl_tags;
     loading.make_policy = [features, base = loading.base](const ObjectFiles& files) {
         const object::ElfFile& elf = *files.program;
+        object::refuse_xcoff(elf.image());
         // A module's ids count from its distilled base, if it has one.
         const bool distilled = elf.find_section(btf::kDistilledSectionName) != nullptr;
         return kernel::pahole_policy(files, features,

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "cli/descriptor_place.h"
 #include "cli/query.h"
 #include "support/json_writer.h"
 #include "types/print/declaration.h"
@@ -26,11 +27,9 @@ std::string_view caveat(TypedFile& file) {
 
 /// A comment with what the declaration cannot say: a descriptor, and what tells namesakes apart.
 void write_place(const SymbolInfo& symbol, const SymbolInfo::Placement& place, TextOutput& out) {
-    if (!place.entry && !place.has_namesake) return;
-    out << " /* ";
-    if (place.entry) out.print("entry {:#x}, descriptor ", *place.entry);
-    out.print("{:#x}", place.address);
-    if (place.toc) out.print(", TOC {:#x}", *place.toc);
+    const DescriptorPlace descriptor{place.address, place.entry, place.toc};
+    if (!descriptor.known() && !place.has_namesake) return;
+    out << " /* " << (descriptor.known() ? descriptor.text() : fmt::format("{:#x}", place.address));
     if (place.has_namesake) {
         if (without_version(symbol.name) != symbol.name) out << ", " << printable(symbol.name);
         if (!symbol.source_file.empty()) out << ", " << printable(symbol.source_file);
@@ -124,11 +123,8 @@ private:
         field_or_null("type", symbol.typed() ? spell(file, symbol, {}) : "");
         // A string, since many readers of JSON round numbers above 2^53.
         field_or_null("address", symbol.placement ? fmt::format("{:#x}", symbol.placement->address) : "");
-        if (const auto& place = symbol.placement; place && place->entry) {
-            json.field("entry", fmt::format("{:#x}", *place->entry));
-            json.field("descriptor", fmt::format("{:#x}", place->address));
-            field_or_null("toc", place->toc ? fmt::format("{:#x}", *place->toc) : "");
-        }
+        if (const auto& place = symbol.placement)
+            DescriptorPlace{place->address, place->entry, place->toc}.write_fields(json);
         if (symbol.size) {
             json.field("size", *symbol.size);
         } else {

@@ -87,7 +87,8 @@ void Scope::add_user(const std::string& path) {
     if (object::ElfFile::recognises(image)) return add_object(image);
     if (!object::is_archive(image))
         fail(path, "{}",
-             image.empty() ? "the file is empty" : "not an ELF file or an archive; is it meant for --names?");
+             image.empty() ? "the file is empty"
+                           : "not an ELF file, XCOFF or an archive; is it meant for --names?");
     for (const Blob& member : object::archive_members(image)) {
         if (object::ElfFile::recognises(member)) add_object(member);
     }

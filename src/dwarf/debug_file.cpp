@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "object/xcoff/image.h"
 #include "support/parallel.h"
 
 namespace symtype::dwarf {
@@ -88,6 +89,10 @@ std::vector<DebugFile::UnitSection> DebugFile::load_unit_sections(unsigned worke
         }
     });
     return loaded;
+}
+
+bool DebugFile::may_have_unplaced_thread_locals() const {
+    return (elf_->machine() == EM_AARCH64 || object::is_xcoff(*elf_)) && (split_ || has_thread_locals_);
 }
 
 bool DebugFile::has_merged_strings() const {

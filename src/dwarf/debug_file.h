@@ -42,10 +42,8 @@ public:
     [[nodiscard]] const std::shared_ptr<const object::ElfFile>& shared_elf() const { return elf_; }
     [[nodiscard]] ByteOrder order() const { return elf_->order(); }
     [[nodiscard]] bool split() const { return split_; }
-    /// For AArch64, clang gives a thread-local variable no location.
-    [[nodiscard]] bool may_have_unplaced_thread_locals() const {
-        return elf_->machine() == EM_AARCH64 && (split_ || has_thread_locals_);
-    }
+    /// For AArch64 and AIX, clang gives a thread-local variable no location.
+    [[nodiscard]] bool may_have_unplaced_thread_locals() const;
 
     /// Empty if the file has no such section.
     [[nodiscard]] const Blob& section(SectionId id) const;

@@ -5,6 +5,7 @@
 #include "import/expected_types.h"
 #include "import/type_check.h"
 #include "object/archive.h"
+#include "object/xcoff/image.h"
 #include "open/btf_input.h"
 #include "types/print/change_text.h"
 
@@ -86,7 +87,7 @@ private:
 
 bool is_for_same_machine(const object::ElfFile& one, const object::ElfFile& other) {
     return one.machine() == other.machine() && one.order() == other.order() &&
-           one.encoding().word_size == other.encoding().word_size;
+           one.encoding().word_size == other.encoding().word_size && is_xcoff(one) == is_xcoff(other);
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ std::vector<TypedFile> open_providers(std::span<const std::string> paths, const 
             continue;
         }
         const size_t earlier = providers.size();
-        for (Blob& member : object::archive_members(image)) {
+        for (Blob& member : object::archive_members(image, importer.encoding().word_size)) {
             if (object::ElfFile::recognises(member) && is_for_same_machine(importer, object::ElfFile(member)))
                 providers.emplace_back(std::move(member), options);
         }

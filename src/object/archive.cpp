@@ -1,15 +1,20 @@
 #include "object/archive.h"
 
+#include <algorithm>
 #include <ar.h>
 #include <charconv>
+#include <cstdlib>
 #include <filesystem>
 
+#include "object/xcoff/file.h"
+#include "object/xcoff/image.h"
 #include "support/cursor.h"
 
 namespace symtype::object {
 namespace {
 
 constexpr std::string_view kThinMagic = "!<thin>\n";
+constexpr std::string_view kBigMagic = "<bigaf>\n";
 
 std::string_view trim_end(std::string_view text, char padding) {
     return text.substr(0, text.find_last_not_of(padding) + 1);
@@ -23,11 +28,55 @@ uint64_t parse_number(std::string_view text, const Cursor& where) {
     return value;
 }
 
-}  // namespace
+Blob member_of(const Blob& archive, std::string_view name, const Cursor& body) {
+    return archive.slice(body.offset(), body.remaining(),
+                         {fmt::format("{}({})", archive.origin().file, name)});
+}
 
-bool is_archive(const Blob& image) { return image.starts_with(ARMAG) || image.starts_with(kThinMagic); }
+/// The members form a linked list, in any order within the file.
+std::vector<Blob> big_members(const Blob& image) {
+    constexpr size_t kOffsetSize = 20;
+    const auto read_number = [](Cursor& cursor, size_t size) {
+        const Cursor start = cursor;
+        return parse_number(as_text(cursor.take(size)), start);
+    };
+    Cursor header(image, kHostOrder, kBigMagic.size());
+    header.skip(3 * kOffsetSize);  // where the indices are
+    uint64_t next = read_number(header, kOffsetSize);
+    const uint64_t last = read_number(header, kOffsetSize);
+    std::vector<Blob> members;
+    for (uint64_t used = 0; next != 0;) {
+        Cursor cursor(image, kHostOrder, next);
+        const Cursor start = cursor;
+        const uint64_t size = read_number(cursor, kOffsetSize);
+        next = read_number(cursor, kOffsetSize);
+        cursor.skip(kOffsetSize + size_t{4} * 12);  // the previous member; date, owner, group and mode
+        const std::string_view name = as_text(cursor.take(read_number(cursor, 4)));
+        cursor.skip(name.size() % 2);
+        if (as_text(cursor.take(2)) != ARFMAG) start.fail("corrupt archive: no member header here");
+        members.push_back(member_of(image, name, cursor.split(size)));
+        used += cursor.offset() - start.offset();
+        if (used > image.size()) start.fail("corrupt archive: its members overlap or form a cycle");
+        if (start.offset() == last) return members;
+    }
+    if (last != 0) header.fail("corrupt archive: the list of members ends before its last");
+    return members;
+}
 
-std::vector<Blob> archive_members(const Blob& image) {
+uint8_t default_word_size() {
+    const char* mode = secure_getenv("OBJECT_MODE");
+    return mode != nullptr && std::string_view(mode) == "32" ? 4 : 8;
+}
+
+void keep_one_width(std::vector<Blob>& members, uint8_t wanted) {
+    if (std::ranges::find(members, wanted, xcoff::File::word_size_of) == members.end()) return;
+    std::erase_if(members, [&](const Blob& member) {
+        const uint8_t word_size = xcoff::File::word_size_of(member);
+        return word_size != 0 && word_size != wanted;
+    });
+}
+
+std::vector<Blob> common_members(const Blob& image) {
     const std::string& path = image.origin().file;
     const bool thin = image.starts_with(kThinMagic);
     std::vector<Blob> members;
@@ -54,10 +103,24 @@ std::vector<Blob> archive_members(const Blob& image) {
         }
         name = trim_end(name, '/');
         if (name.starts_with("__.SYMDEF")) continue;
-        members.push_back(
-            thin ? Blob::open(std::filesystem::path(path).parent_path() / name)
-                 : image.slice(body.offset(), body.remaining(), {fmt::format("{}({})", path, name)}));
+        members.push_back(thin ? Blob::open(std::filesystem::path(path).parent_path() / name)
+                               : member_of(image, name, body));
     }
+    return members;
+}
+
+}  // namespace
+
+bool is_big_archive(const Blob& image) { return image.starts_with(kBigMagic); }
+
+bool is_archive(const Blob& image) {
+    return image.starts_with(ARMAG) || image.starts_with(kThinMagic) || is_big_archive(image);
+}
+
+std::vector<Blob> archive_members(const Blob& image, uint8_t word_size) {
+    std::vector<Blob> members = is_big_archive(image) ? big_members(image) : common_members(image);
+    keep_one_width(members, word_size != 0 ? word_size : default_word_size());
+    for (Blob& member : members) member = present_xcoff(member);
     return members;
 }
 

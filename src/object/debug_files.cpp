@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <libdeflate.h>
 
+#include "object/xcoff/image.h"
 #include "support/cursor.h"
 #include "support/decompress.h"
 
@@ -72,6 +73,7 @@ std::vector<std::string> DebugFileFinder::paths_by_build_id(Bytes id) const {
 }
 
 DebugFileFinder::Result DebugFileFinder::find_separate(const ElfFile& stripped) const {
+    if (is_xcoff(stripped)) return {nullptr, why_xcoff_lacks_dwarf(stripped)};
     const Blob id = stripped.build_id();
     std::vector<std::string> paths = paths_by_build_id(id.bytes());
     std::string sought = id.empty() ? "" : fmt::format("no debug file has its build id, {}", hex(id.bytes()));

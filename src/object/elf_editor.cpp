@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "object/relocations.h"
+#include "object/xcoff/image.h"
 
 namespace symtype::object {
 namespace {
@@ -27,6 +28,7 @@ void copy_up_to(uint64_t end, const Blob& image, auto& out) {
 
 ElfEditor::ElfEditor(const ElfFile& file)
     : file_(&file), sections_(file.sections().begin(), file.sections().end()) {
+    refuse_xcoff(file.image());
     if (file.names_section() == SHN_UNDEF) fail(file.name(), "cannot be edited: it has no section names");
 }
 

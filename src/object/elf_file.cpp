@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "object/notes.h"
+#include "object/xcoff/image.h"
 #include "support/cursor.h"
 #include "support/decompress.h"
 
@@ -12,7 +13,10 @@ namespace {
 constexpr uint32_t kCompressZstd = 2;  // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks
 
 Encoding read_encoding(const Blob& image) {
-    if (!ElfFile::recognises(image)) fail(image.origin().describe(), "not an ELF file");
+    if (!ElfFile::recognises(image)) {
+        refuse_xcoff(image);
+        fail(image.origin().describe(), "not an ELF file");
+    }
     const Bytes ident = Cursor(image, kHostOrder).take(EI_NIDENT);
     if (ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64) {
         fail(image.origin().describe(EI_CLASS), "unknown ELF class {}", ident[EI_CLASS]);
@@ -79,7 +83,7 @@ void ElfFile::assign_addresses() {
     uint64_t next = 0x1000;
     for (Section& section : sections_) {
         section.address = section.stated_address;
-        if (!relocatable()) continue;
+        if (!relocatable() || is_xcoff(*this)) continue;
         section.address = section.allocated() ? next : 0;
         if (section.allocated()) next = align_up(next + section.size + kGap, kGap);
     }
@@ -110,7 +114,7 @@ std::vector<Segment> ElfFile::segments() const {
 }
 
 Blob ElfFile::contents(const Section& section) const {
-    Origin origin{name(), std::string(section.name)};
+    Origin origin{name(), std::string(is_xcoff(*this) ? xcoff_section_name(section.name) : section.name)};
     if (!section.has_bytes()) return image_.slice(0, 0, std::move(origin));
     Blob stored = image_.slice(section.offset, section.size, std::move(origin));
     if ((section.flags & SHF_COMPRESSED) != 0) {

@@ -1,5 +1,6 @@
 #include "object/symbol_table.h"
 
+#include "object/xcoff/image.h"
 #include "support/cursor.h"
 #include "support/offset_set.h"
 #include "support/string_scan.h"
@@ -44,7 +45,8 @@ Symbol SymbolTable::nameless_at(uint32_t index) const {
     } else if (stored.section >= SHN_LORESERVE) {
         symbol.section |= Symbol::kReserved;
     }
-    if (file_->relocatable() && symbol.in_section()) symbol.address += file_->section(symbol.section).address;
+    if (file_->relocatable() && symbol.in_section() && !is_xcoff(*file_))
+        symbol.address += file_->section(symbol.section).address;
     if (file_->machine() == EM_ARM && symbol.type == STT_FUNC) symbol.address &= ~uint64_t{1};
     return symbol;
 }

@@ -3,6 +3,7 @@
 #include "btf/base_check.h"
 #include "btf/distill.h"
 #include "kernel/image.h"
+#include "object/xcoff/image.h"
 #include "support/decompress.h"
 
 namespace symtype {
@@ -26,7 +27,10 @@ std::shared_ptr<const btf::File> open_sections(const BtfSections& sections,
 }  // namespace
 
 Blob unpack_file(const std::string& path) {
-    return kernel::unpack_boot_image(decompress_if_packed(Blob::open(path == "-" ? "/dev/stdin" : path)));
+    const Blob image =
+        kernel::unpack_boot_image(decompress_if_packed(Blob::open(path == "-" ? "/dev/stdin" : path)));
+    // A kernel's first instruction may look like XCOFF's short magic number.
+    return kernel::is_flat_image(image) ? image : object::present_xcoff(image);
 }
 
 Blob open_file(const std::string& path) {

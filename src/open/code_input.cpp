@@ -2,6 +2,7 @@
 
 #include "object/archive.h"
 #include "object/debug_files.h"
+#include "object/xcoff/image.h"
 #include "open/btf_input.h"
 
 namespace symtype {
@@ -10,6 +11,8 @@ CodeInput open_code(const std::string& path) {
     CodeInput input{open_file(path)};
     input.is_archive = object::is_archive(input.file);
     input.members = input.is_archive ? object::archive_members(input.file) : std::vector{input.file};
+    for (const Blob& member : input.members) object::refuse_xcoff(member);
+    if (object::is_big_archive(input.file)) fail(path, "is an AIX archive, whose code cannot be analysed");
     return input;
 }
 

@@ -140,6 +140,7 @@ private:
                 if (keeps_definitions && !info.placement->is_indirect) info.definition = {loader, definition};
                 info.graph = graph;
                 info.type = type;
+                if (tie == Tie::Itself) info.size = typed.symbol.size;
                 info.format = format_;
                 info.source_file = file.unit_names[definition->unit];
             });

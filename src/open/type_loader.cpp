@@ -106,7 +106,7 @@ std::string TypeLoader::open_image(Blob image) {
         agree_on(ctf::View(open_ctf(input.image)).target(), input.image.origin().file);
     } else {
         fail(input.image.origin().file, "{}",
-             input.image.empty() ? "the file is empty" : "not an ELF file, an archive, BTF or CTF");
+             input.image.empty() ? "the file is empty" : "not an ELF file, XCOFF, an archive, BTF or CTF");
     }
     sizes_.push_back(size);
     total_size_ += size;

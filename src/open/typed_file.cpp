@@ -40,9 +40,9 @@ TypedFile::TypedFile(Blob image, OpenOptions options)
     if (!options_.dwarf_only) open_compact();
     if (compact_ || dwarf() != nullptr) return;
     if (!files_.program && !options_.dwarf_only)
-        fail(
-            name(), "{}",
-            image_.empty() ? "the file is empty" : "not an ELF file, an archive, a kernel image, BTF or CTF");
+        fail(name(), "{}",
+             image_.empty() ? "the file is empty"
+                            : "not an ELF file, XCOFF, an archive, a kernel image, BTF or CTF");
     why_untyped_ =
         fmt::format("has no type information: no DWARF{}{}{}", options_.dwarf_only ? "" : ", BTF or CTF",
                     why_no_dwarf_.empty() ? "" : ", and ", why_no_dwarf_);

@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "object/symbol_size.h"
 #include "symbols/symbol_names.h"
 
 namespace symtype {
@@ -136,7 +137,7 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
                 return false;
             if (other.external)
                 return symbol.binding != STB_LOCAL || entry.source_file.empty() ||
-                       symbol.other != STV_DEFAULT;
+                       ELF64_ST_VISIBILITY(symbol.other) != STV_DEFAULT;
             // A unit that dwz made has no name, and neither has the source of a symbol after LTO.
             const std::string_view unit = base_name(file.unit_names[other.unit]);
             return symbol.binding == STB_LOCAL &&
@@ -145,7 +146,7 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
                      (unit.empty() || entry.source_file.empty() || entry.source_file == "ld-temp.o")));
         };
         const auto is_aliased = [&](const Definition& other) {
-            return kind == Kind::Function || graph.size_of(other.type) == symbol.size;
+            return kind == Kind::Function || may_have_size(symbol, graph.size_of(other.type));
         };
 
         // A weak variable that lost is given the winner's address, and only its size tells it apart.
@@ -155,7 +156,8 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         if (symbol.type == STT_TLS) {
             // It has only its name to go by, which the statics of several functions may share.
             const auto could_be = [&](const Definition& other) {
-                return is_unplaced(other) && is_namesake(other) && graph.size_of(other.type) == symbol.size &&
+                return is_unplaced(other) && is_namesake(other) &&
+                       may_have_size(symbol, graph.size_of(other.type)) &&
                        (!other.in_function || name != stem || other.extras);
             };
             definition = by_name.find_agreed(stem, could_be);
@@ -170,6 +172,10 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         // The graph's own text may move when it gets more names.
         const size_t start = name.rfind(source_name, source_name == stem ? 0 : std::string_view::npos);
         symbols.push_back({symbol, name.substr(start, source_name.size()), definition});
+        if (definition != nullptr && kind == Kind::Variable) {
+            const uint64_t size = graph.size_of(definition->type).value_or(0);
+            if (size != 0 && may_have_size(symbol, size)) symbols.back().symbol.size = size;
+        }
     }
     return symbols;
 }

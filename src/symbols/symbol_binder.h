@@ -10,7 +10,7 @@ namespace symtype {
 
 /// A function or data symbol, and the definition that gives it its type.
 struct TypedSymbol {
-    object::Symbol symbol;
+    object::Symbol symbol;  ///< A size that was only a bound has become that of its type.
     /// The symbol's name without its version, and without the suffix of a clone or of a function's static.
     std::string_view name;
     const Definition* definition = nullptr;  ///< Null if its type is not known, as for an assembly routine.

@@ -155,10 +155,10 @@ void add_descriptors(const object::ElfFile& file, const object::ElfFile& program
     if (descriptors.empty()) return;
     const object::SymbolTable table(file);
     for (SymbolInfo& symbol : symbols) {
-        const auto descriptor = descriptors.of(table.nameless_at(symbol.placement->index));
-        if (!descriptor) continue;
-        symbol.placement->entry = descriptor->entry;
-        symbol.placement->toc = descriptor->toc;
+        const Symbol function = table.nameless_at(symbol.placement->index);
+        const std::optional<object::Descriptor> descriptor = descriptors.of(function);
+        if (descriptor) symbol.placement->entry = descriptor->entry;
+        symbol.placement->toc = descriptor ? descriptor->toc : descriptors.toc_without_descriptor(function);
     }
 }
 

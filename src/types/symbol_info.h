@@ -25,7 +25,7 @@ struct SymbolInfo {
         bool is_hidden = false;    ///< By its visibility: no other linked file can refer to it.
         /// Of a function whose `address` is that of a descriptor; see object/descriptors.h.
         std::optional<uint64_t> entry;
-        std::optional<uint64_t> toc;
+        std::optional<uint64_t> toc;  ///< Also of one that has lost its descriptor.
     };
 
     std::string name;
