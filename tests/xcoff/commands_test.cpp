@@ -119,6 +119,17 @@ TEST_F(Xcoff, DiffFollowsTypesAndLoaderSymbols) {
     EXPECT_THAT(narrowed.out, AllOf(HasSubstr("puts"), Not(HasSubstr("unused"))));
 }
 
+TEST_F(Xcoff, ASharedObjectOffersItsLoadersExports) {
+    // No linker for XCOFF is at hand, so a program is marked as shared, and its start as exported.
+    sh("cp " + aix_program(64) + " program");
+    patch("program", 18, "\x30");
+    const size_t start = read("bad").find(std::string{0, 2, 0x21, 10});
+    ASSERT_NE(start, std::string::npos);
+    patch("bad", start + 2, "\x31");
+    compile("other.c", "int other;", aix_clang(64));
+    EXPECT_THAT(run("symtype diff bad other.o").out, AllOf(HasSubstr("Removed (1)"), HasSubstr("__start")));
+}
+
 TEST_F(Xcoff, AMixedArchiveIsReadInOneWidth) {
     compile("narrow.c", "long narrow;", aix_clang(32));
     compile("wide.c", "long wide;", aix_clang(64));
