@@ -1,9 +1,10 @@
-// The counterpart of `libctf_probe time`: prints how many symbols have a type, the CPU nanoseconds to open a
-// file and look up every index, those for one warm look-up by name, and the part of the first that went into
-// opening and inflating.
+// The counterpart of `libctf_probe time`, through the public interface: prints how many symbols have a type,
+// the CPU nanoseconds to open a file and look up every index, those for one warm look-up by name, and the
+// part of the first that went into opening.
 #include <ctime>
 
-#include "ctf/symbol_lookup.h"
+#include "ctf/symbol_tables.h"
+#include <symtype/symtype.hpp>
 
 namespace {
 
@@ -16,29 +17,28 @@ double cpu_nanoseconds() {
 }
 
 void time_lookups(const std::string& path) {
-    constexpr size_t kWarmPasses = 200;
+    const object::ElfFile elf(Blob::open(path));
+    const object::Section* section = elf.find_section_of_type(SHT_DYNSYM);
+    if (section == nullptr) fail(path, "has no .dynsym");
+    const object::SymbolTable table(elf, *section);
+
     const double start = cpu_nanoseconds();
-    const auto archive = std::make_shared<const ctf::Archive>(
-        std::make_shared<const object::ElfFile>(Blob::open(path)), ctf::Archive::Scope::Symbols);
+    const api::File file = api::File::open(path);
     const double opening = cpu_nanoseconds() - start;
-    const ctf::View view(archive);
-    const ctf::SymbolLookup lookup(*archive);
     size_t typed = 0;
-    for (uint32_t index = 0; index < lookup.symbol_count(); ++index) {
-        const ctf::TypeRef type = lookup.by_index(index);
-        if (type && view.find(type) != TypeId::Void) ++typed;
-    }
+    for (uint32_t index = 0; index < table.size(); ++index)
+        typed += file.symbol_type(api::SymbolTable::Dynamic, index) ? 1U : 0U;
     const double cold = cpu_nanoseconds() - start;
 
+    constexpr size_t kWarmPasses = 200;
     std::vector<const char*> names;  // as C strings, like libctf's
-    for (uint32_t index = 0; index < lookup.symbol_count(); ++index) {
-        const object::Symbol symbol = lookup.tables().symbol(index);
+    for (const object::Symbol& symbol : table.all()) {
         if (ctf::Slots::has_slot(symbol)) names.push_back(symbol.name.data());
     }
     size_t found = 0;
     const double warm_start = cpu_nanoseconds();
     for (size_t pass = 0; pass < kWarmPasses; ++pass) {
-        for (const char* name : names) found += lookup.by_name(name) ? 1U : 0U;
+        for (const char* name : names) found += file.symbol_type(name) ? 1U : 0U;
     }
     const double warm = (cpu_nanoseconds() - warm_start) / static_cast<double>(kWarmPasses * names.size());
     fmt::print("{}\t{:.0f}\t{:.1f}\t{:.0f}\n", std::min(typed, found / kWarmPasses), cold, warm, opening);

@@ -13,11 +13,11 @@ target_link_libraries(symtype_dependencies INTERFACE Threads::Threads Boost::hea
 
 set(symtype_compressors deflate zstd lzma lz4)
 foreach(name IN LISTS symtype_compressors)
+    find_library(SYMTYPE_${name}_SHARED ${name} REQUIRED)
     if(SYMTYPE_STATIC)
         find_library(SYMTYPE_${name}_STATIC lib${name}.a REQUIRED)
         target_link_libraries(symtype_dependencies INTERFACE ${SYMTYPE_${name}_STATIC})
     else()
-        find_library(SYMTYPE_${name}_SHARED ${name} REQUIRED)
         target_link_libraries(symtype_dependencies INTERFACE ${SYMTYPE_${name}_SHARED})
     endif()
 endforeach()

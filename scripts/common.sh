@@ -11,7 +11,7 @@ build_packages=(g++ cmake make libcli11-dev libfmt-dev libxxhash-dev libboost1.8
 test_packages=("${build_packages[@]}" ninja-build libgtest-dev libgmock-dev libbpf-dev libelf-dev
     clang-19 lld-19 llvm-19 dwz binutils binutils-dev gdb zstd xz-utils lz4 python3
     g++-aarch64-linux-gnu qemu-user libgmp-dev libssl-dev
-    g++-powerpc64-linux-gnu golang-1.19-src libc6-dbg)
+    g++-powerpc64-linux-gnu golang-1.19-src libc6-dbg pkgconf dpkg-dev file)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 shellcheck mypy git)
 kernel_packages=(gcc make python3 binutils llvm-19 xz-utils flex bison bc libelf-dev libssl-dev libbpf-dev
     qemu-system-x86 busybox-static cpio)

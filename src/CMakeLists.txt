@@ -1,7 +1,8 @@
 # Every folder but cli is part of the library. docs/architecture.md says which may include which.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(symtype_core STATIC ${library_sources})
+configure_file(${PROJECT_SOURCE_DIR}/cmake/version.cpp.in version.cpp @ONLY)
+add_library(symtype_core STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(symtype_core PUBLIC symtype_options symtype_dependencies)
 target_precompile_headers(symtype_core PRIVATE
@@ -16,13 +17,16 @@ target_link_libraries(symtype_cli PUBLIC symtype_core PRIVATE CLI11::CLI11)
 target_compile_definitions(symtype_cli PRIVATE SYMTYPE_VERSION="${PROJECT_VERSION}")
 
 # A program with the option DECODES uses Zydis. If that is a shared library, the C library must be one too.
-function(add_program name main)
+# Other projects know it as symtype::${exported_name}.
+function(symtype_add_program name exported_name main)
     add_executable(${name} ${main})
+    add_executable(symtype::${exported_name} ALIAS ${name})
     target_link_libraries(${name} PRIVATE symtype_cli)
     if("DECODES" IN_LIST ARGN)
         target_link_libraries(${name} PRIVATE symtype_core ${SYMTYPE_ZYDIS})
     endif()
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    set_target_properties(${name} PROPERTIES
+        EXPORT_NAME ${exported_name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     if(SYMTYPE_STATIC AND "DECODES" IN_LIST ARGN AND NOT SYMTYPE_ZYDIS MATCHES "\\.a$")
         target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc -no-pie LINKER:--as-needed)
     elseif(SYMTYPE_STATIC)
@@ -30,6 +34,6 @@ function(add_program name main)
     endif()
 endfunction()
 
-add_program(symtype cli/symtype_main.cpp DECODES)
-add_program(symtype-pahole cli/pahole_main.cpp)
-add_program(symtype-objtool cli/objtool_main.cpp DECODES)
+symtype_add_program(symtype cli cli/symtype_main.cpp DECODES)
+symtype_add_program(symtype-pahole pahole cli/pahole_main.cpp)
+symtype_add_program(symtype-objtool objtool cli/objtool_main.cpp DECODES)

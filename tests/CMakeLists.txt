@@ -41,8 +41,13 @@ add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/bin/libctf-probe DEPENDS ${probe
     COMMAND gcc ${probe_source} -lctf -o ${PROJECT_BINARY_DIR}/bin/libctf-probe)
 add_custom_target(libctf_probe DEPENDS ${PROJECT_BINARY_DIR}/bin/libctf-probe)
 add_dependencies(ctf_tests libctf_probe)
+add_dependencies(api_tests libctf_probe)
 
 add_dependencies(import_tests symtype_shared)
 # A program that loads a sanitized library must bring the sanitizers' run time.
 target_compile_definitions(import_tests PRIVATE
     SYMTYPE_LINKER="${CMAKE_CXX_COMPILER}$<$<BOOL:${SYMTYPE_SANITIZE}>: -fsanitize=${SYMTYPE_SANITIZE}>")
+
+if(TARGET symtype_man_pages)
+    add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/tools/check-install --quick ${PROJECT_BINARY_DIR})
+endif()

@@ -60,17 +60,18 @@ void encode_split(TypeLoader& loader, const BtfRequest& request, Standalone whol
     output.btf = btf::serialize(distilled.split, names, {distilled_base, names}, {output.order});
 }
 
+}  // namespace
+
 Blob open_uncompressed(const std::string& path) {
     Blob image = Blob::open(path);
     if (detect_codec(image)) fail(path, "cannot be edited while it is compressed");
     return image;
 }
 
-}  // namespace
-
 std::optional<BtfOutput> encode_btf(BtfRequest request) {
     request.loading.prepare = [features = request.features](Unit& unit) { btf::simplify(unit, features); };
-    TypeLoader loader(request.inputs, request.loading);
+    TypeLoader loader = request.image ? TypeLoader(*request.image, request.loading)
+                                      : TypeLoader(request.inputs, request.loading);
     if (!loader.has_types() && request.loading.dwarf_only) return std::nullopt;
     Standalone whole = encode_standalone(loader, request, {});
     const bool from_dwarf =

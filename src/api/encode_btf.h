@@ -15,6 +15,8 @@ struct BtfRequest {
     bool layout = false;
     /// Make split BTF rest on a distilled form of its base.
     bool distill = false;
+    /// Read this in place of the one input, which then only names it.
+    std::optional<Blob> image;
 };
 
 struct BtfOutput {
@@ -27,6 +29,9 @@ struct BtfOutput {
 
 /// Nothing if, with `dwarf_only`, no input has DWARF.
 std::optional<BtfOutput> encode_btf(BtfRequest request);
+
+/// A file that is to be edited. Throws if it is compressed.
+Blob open_uncompressed(const std::string& path);
 
 /// An ELF file that is to get BTF. Open it before encoding: a large one is copied in the meantime.
 class BtfTarget {

@@ -143,7 +143,8 @@ CtfOutput encode_ctf(CtfRequest request) {
     request.loading.prepare = [&](Unit& unit) { simplifier.prepare(unit); };
     request.loading.make_policy = every_symbol_policy;
     request.loading.is_link = true;
-    TypeLoader loader(request.inputs, request.loading);
+    TypeLoader loader = request.image ? TypeLoader(*request.image, request.loading)
+                                      : TypeLoader(request.inputs, request.loading);
     const auto is_btf = [](const TypeLoader::Input& input) { return !input.files.debug && !input.is_ctf; };
     if (request.loading.base && std::ranges::none_of(loader.inputs(), is_btf))
         throw Error("CTF cannot rest on a base: give the kernel and its modules together as inputs");

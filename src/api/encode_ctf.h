@@ -25,6 +25,8 @@ struct CtfRequest {
     bool variables = false;
     /// Larger, but readers need not inflate it.
     bool uncompressed = false;
+    /// Read this in place of the one input, which then only names it.
+    std::optional<Blob> image;
 };
 
 struct CtfOutput {

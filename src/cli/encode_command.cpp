@@ -6,7 +6,6 @@
 #include "cli/program.h"
 #include "cli/progress.h"
 #include "open/btf_input.h"
-#include "support/decompress.h"
 #include "support/output_file.h"
 #include "support/parallel.h"
 #include "symbols/every_symbol.h"
@@ -102,11 +101,8 @@ private:
     void write_ctf() {
         if (request_.layout || request_.distill) throw Error("--layout and --distill need --format btf");
         CtfRequest request{std::move(request_.inputs), std::move(request_.loading)};
-        if (!into_.empty()) {
-            const Blob image = Blob::open(into_);
-            if (detect_codec(image)) fail(into_, "cannot be edited while it is compressed");
-            request.target = std::make_shared<const object::ElfFile>(image);
-        }
+        if (!into_.empty())
+            request.target = std::make_shared<const object::ElfFile>(open_uncompressed(into_));
         if (share_ == "duplicated") request.sharing = ctf::Sharing::Duplicated;
         if (!child_per_.empty())
             request.children = child_per_ == "file" ? CtfRequest::Children::File : CtfRequest::Children::Unit;

@@ -29,9 +29,9 @@ public:
     [[nodiscard]] std::vector<TypeId> select(KindSet kinds,
                                              std::optional<std::string_view> wanted) const override;
 
-private:
     [[nodiscard]] bool are_copies(TypeId first, TypeId second) const;
 
+private:
     View view_;
     SymbolTables tables_;
     std::vector<SymbolEntry> entries_;

@@ -67,16 +67,6 @@ inline const EntriesByName& SymbolLookup::names() const {
     return *names_;
 }
 
-TypeRef SymbolLookup::by_name(std::string_view name) const {
-    const SymbolEntry* entry = names().first(name).entry;
-    return entry != nullptr ? entry->type : TypeRef{};
-}
-
-std::vector<SymbolEntry> SymbolLookup::all_named(std::string_view name) const {
-    std::vector<SymbolEntry> found;
-    for (const auto* link = &names().first(name); link->entry != nullptr; link = &names().next(*link))
-        found.push_back(*link->entry);
-    return found;
-}
+const SymbolEntry* SymbolLookup::by_name(std::string_view name) const { return names().first(name).entry; }
 
 }  // namespace symtype::ctf

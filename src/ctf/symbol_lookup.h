@@ -21,10 +21,9 @@ public:
     [[nodiscard]] TypeRef by_index(uint32_t symbol) const {
         return symbol < by_index_.size() ? by_index_[symbol] : TypeRef{};
     }
-    /// The first of all_named(), or nothing.
-    [[nodiscard]] TypeRef by_name(std::string_view name) const;
-    /// Every entry of a name: the default version of a symbol first, and the variable sections' last.
-    [[nodiscard]] std::vector<SymbolEntry> all_named(std::string_view name) const;
+    /// The default version of a symbol before its others, and the variable sections last. Null if there is
+    /// none.
+    [[nodiscard]] const SymbolEntry* by_name(std::string_view name) const;
 
     [[nodiscard]] const SymbolTables& tables() const { return tables_; }
 

@@ -125,7 +125,7 @@ TypeId View::reference(const DictPart& part, uint32_t id) const {
 }
 
 TypeRef View::stored_as(TypeId id) const {
-    if (id == TypeId::Void || index_of(id) >= records_.size()) return {};
+    if (index_of(id) >= kinds_.size()) return {};
     const DictPart& part = part_of(id);
     return {static_cast<uint32_t>(&part - parts_.data()),
             (index_of(id) - part.first_id + 1) | (part.dict->is_child() ? kChildBit : 0)};
@@ -269,17 +269,26 @@ std::vector<TypeId> View::own_types(uint32_t dict) const {
 }
 
 TypeId View::resolve_forward(TypeId id, uint32_t dict) const {
+    if (id == TypeId::Void || index_of(id) >= records_.size() || kinds_[index_of(id)] != RecordKind::Forward)
+        return id;
     const Type forward = type(id);
-    if (!forward.has(Flag::Incomplete)) return id;
-    for (const DictPart* part : {&parts_[dict], &parts_[parts_[dict].parent]}) {
-        for (uint32_t other = part->first_id; other < part->first_id + part->count; ++other) {
-            if (kinds_[other] != record_kind(forward.kind)) continue;
-            const Record record = part->dict->record_at(records_[other]);
-            if (record.root() && part->dict->string(record.name()) == name(forward.name))
-                return TypeId{other};
-        }
+    for (const uint32_t part : {dict, parts_[dict].parent}) {
+        const Tags& tags = tags_[part].get(tags_mutex_, [&] { return index_tags(parts_[part]); });
+        const auto found = tags.find({record_kind(forward.kind), name(forward.name)});
+        if (found != tags.end()) return found->second;
     }
     return id;
+}
+
+std::unique_ptr<View::Tags> View::index_tags(const DictPart& part) const {
+    auto tags = std::make_unique<Tags>();
+    for (uint32_t id = part.first_id; id < part.first_id + part.count; ++id) {
+        const RecordKind kind = kinds_[id];
+        if (kind != RecordKind::Struct && kind != RecordKind::Union && kind != RecordKind::Enum) continue;
+        const Record record = part.dict->record_at(records_[id]);
+        if (record.root()) tags->try_emplace({kind, part.dict->string(record.name())}, TypeId{id});
+    }
+    return tags;
 }
 
 }  // namespace symtype::ctf

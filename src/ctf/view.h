@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "ctf/archive.h"
+#include "support/lazy.h"
 #include "types/type_graph.h"
 
 namespace symtype::ctf {
@@ -58,6 +59,9 @@ private:
         uint32_t first_name;
     };
 
+    using Tags = boost::unordered_flat_map<std::pair<RecordKind, std::string_view>, TypeId>;
+
+    [[nodiscard]] std::unique_ptr<Tags> index_tags(const DictPart& part) const;
     [[nodiscard]] const DictPart& part_of(TypeId id) const;
     [[nodiscard]] Record record_at(TypeId id) const {
         return part_of(id).dict->record_at(records_[index_of(id)]);
@@ -81,6 +85,8 @@ private:
     boost::unordered_flat_map<TypeId, Type> restored_arrays_;
     std::vector<bool> is_inner_dimension_;
     Target target_;
+    mutable std::mutex tags_mutex_;
+    std::vector<Lazy<Tags>> tags_{archive_->entries().size()};  ///< By dict.
 };
 
 }  // namespace symtype::ctf

@@ -6,6 +6,7 @@
 #include "diff/symbol_pairs.h"
 #include "diff/type_pairs.h"
 #include "object/dynamic.h"
+#include "open/btf_input.h"
 #include "support/parallel.h"
 
 namespace symtype::diff {
@@ -58,7 +59,8 @@ Diff::Diff(const DiffInput& old_input, const DiffInput& new_input, const Scope& 
     parallel_for(2, jobs, [&](size_t index, unsigned) {
         DiffInput input = index == 0 ? old_input : new_input;
         input.options.jobs = jobs;
-        (index == 0 ? before : after).emplace(input.path, std::move(input.options));
+        (index == 0 ? before : after)
+            .emplace(input.image ? *input.image : unpack_file(input.path), std::move(input.options));
     });
     exports_only =
         scope.coverage == Coverage::Exports || (scope.coverage == Coverage::Default && !scope.is_narrow() &&

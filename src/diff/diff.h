@@ -13,6 +13,7 @@ Section section_of(const Finding& finding);
 struct DiffInput {
     std::string path;
     OpenOptions options;
+    std::optional<Blob> image;  ///< Unpacked, if the file is open already.
 };
 
 /// What changed between two files. Its findings refer to the graphs of `before` and `after`.

@@ -92,8 +92,8 @@ size_t append_table_symbols(TypedFile& file, std::vector<SymbolInfo>& symbols) {
 
 }  // namespace
 
-Interface::Interface(const std::string& path, OpenOptions options)
-    : file_(path, with_whole_graph(std::move(options))), is_kernel_(holds_kernel(file_)) {}
+Interface::Interface(Blob image, OpenOptions options)
+    : file_(std::move(image), with_whole_graph(std::move(options))), is_kernel_(holds_kernel(file_)) {}
 
 void Interface::load(const Scope& scope, bool with_private) {
     if (!is_kernel_ && file_.has_symbol_table()) {

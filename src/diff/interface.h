@@ -33,7 +33,7 @@ struct InterfaceSymbol {
 /// One side of a diff: a file's symbols, and the one graph that has all their types.
 class Interface {
 public:
-    Interface(const std::string& path, OpenOptions options);
+    Interface(Blob image, OpenOptions options);
 
     /// Reads what the scope needs, once. Without `with_private`, private symbols may be left out.
     void load(const Scope& scope, bool with_private);

@@ -26,11 +26,14 @@ std::shared_ptr<const btf::File> open_sections(const BtfSections& sections,
 
 }  // namespace
 
-Blob unpack_file(const std::string& path) {
-    const Blob image =
-        kernel::unpack_boot_image(decompress_if_packed(Blob::open(path == "-" ? "/dev/stdin" : path)));
+Blob unpack_image(const Blob& packed) {
+    const Blob image = kernel::unpack_boot_image(decompress_if_packed(packed));
     // A kernel's first instruction may look like XCOFF's short magic number.
     return kernel::is_flat_image(image) ? image : object::present_xcoff(image);
+}
+
+Blob unpack_file(const std::string& path) {
+    return unpack_image(Blob::open(path == "-" ? "/dev/stdin" : path));
 }
 
 Blob open_file(const std::string& path) {

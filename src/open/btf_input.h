@@ -5,7 +5,9 @@
 
 namespace symtype {
 
-/// A file's bytes, decompressed if it is compressed as a whole or is a kernel's boot image. "-" is stdin.
+/// The bytes, decompressed if they are compressed as a whole or are a kernel's boot image.
+Blob unpack_image(const Blob& packed);
+/// The same for a file. "-" is stdin.
 Blob unpack_file(const std::string& path);
 /// The same, but of a flat kernel image, which has no sections, only its BTF.
 Blob open_file(const std::string& path);

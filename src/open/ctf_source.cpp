@@ -26,6 +26,11 @@ public:
 
     [[nodiscard]] std::string_view format() const override { return "CTF"; }
     std::shared_ptr<const TypeGraph> graph() override { return merged_ ? merged_->graph() : view_; }
+    [[nodiscard]] uint32_t scope_of(TypeId id) const override {
+        if (merged_) return 0;
+        return index_of(id) < view_->types().size() ? view_->types().stored_as(id).dict
+                                                    : view_->entry(id).type.dict;
+    }
 
     void assign_types(std::span<SymbolInfo> symbols) override {
         boost::unordered_flat_map<std::pair<std::string_view, uint64_t>, std::vector<SymbolInfo*>> wanted;
@@ -43,6 +48,7 @@ public:
                     continue;
                 symbol->graph = view_;
                 symbol->type = typed.definition->type;
+                symbol->scope = typed.definition->unit;
                 symbol->format = format();
             }
         }
@@ -53,8 +59,7 @@ public:
         if (merged_ || archive().entries().size() == 1) return TypeSource::dump_raw(types, out);
         std::optional<uint32_t> shown;
         for (const TypeId id : types) {
-            const uint32_t dict = index_of(id) < view_->types().size() ? view_->types().stored_as(id).dict
-                                                                       : view_->entry(id).type.dict;
+            const uint32_t dict = scope_of(id);
             if (std::exchange(shown, dict) != dict)
                 out << "dict '" << printable(archive().entries()[dict].name) << "'\n";
             write_listing(*view_, std::span(&id, 1), out);

@@ -98,6 +98,7 @@ std::vector<SymbolInfo> TypeSource::declarations(std::optional<std::string_view>
                            .section = std::string(place != nullptr ? place->section : ""),
                            .graph = types,
                            .type = declaration.target,
+                           .scope = scope_of(id),
                            .format = format()});
     }
     return symbols;

@@ -22,6 +22,8 @@ public:
     virtual std::shared_ptr<const TypeGraph> graph() = 0;
     /// Types before this one belong to a base.
     [[nodiscard]] virtual TypeId first_own_type() const { return TypeId{1}; }
+    /// Where a node's forwards are to be resolved: for CTF, its dict. Thread-safe.
+    [[nodiscard]] virtual uint32_t scope_of(TypeId /*id*/) const { return 0; }
 
     /// Gives types to those of the symbol table's symbols that have none yet, where it can be sure.
     /// By default a symbol gets the type of the one Function or Variable node that can be meant.

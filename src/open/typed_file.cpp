@@ -1,12 +1,14 @@
 #include "open/typed_file.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "object/archive.h"
 #include "open/btf_base.h"
 #include "open/btf_source.h"
 #include "open/ctf_source.h"
 #include "open/loaded_source.h"
+#include "support/hash.h"
 #include "symbols/symbol_search.h"
 
 namespace symtype {
@@ -151,6 +153,22 @@ std::vector<SymbolInfo> TypedFile::all_symbols() {
     assign_types(symbols);
     return symbols;
 }
+
+std::vector<SymbolInfo> TypedFile::list_symbols() {
+    if (symbol_file() == nullptr) return primary().declarations(std::nullopt);
+    std::vector<SymbolInfo> symbols = find_defined_symbols(*symbol_file());
+    add_descriptors(*symbol_file(), *files_.program, symbols);
+    primary().assign_types(symbols);
+    if (!compact_) return symbols;
+    std::vector<SymbolInfo> declared = compact_->declarations(std::nullopt);
+    boost::unordered_flat_set<std::string_view, TextHash> names(symbols.size());
+    for (const SymbolInfo& symbol : symbols) names.insert(without_version(symbol.name));
+    std::erase_if(declared, [&](const SymbolInfo& symbol) { return names.contains(symbol.name); });
+    std::ranges::move(declared, std::back_inserter(symbols));
+    return symbols;
+}
+
+bool TypedFile::is_settled(const SymbolInfo& symbol) { return symbol.typed() && !may_be_placeholder(symbol); }
 
 std::vector<std::string> TypedFile::symbols_like(std::string_view name) {
     NearNames near(name);

@@ -48,6 +48,12 @@ public:
     /// Those that cover this address. Throws if the file has no symbol table.
     std::vector<SymbolInfo> symbols_at(uint64_t address);
     std::vector<SymbolInfo> all_symbols();
+    /// All that symbol_file() defines, typed by primary() alone, and then what only that declares.
+    std::vector<SymbolInfo> list_symbols();
+    /// Types some symbols of symbol_file() by the first source that can.
+    void assign_types(std::span<SymbolInfo> symbols);
+    /// Whether assign_types() would leave a symbol from list_symbols() as it is.
+    static bool is_settled(const SymbolInfo& symbol);
     /// Types some symbols of symbol_file() from the fullest source, as TypeSource::define() does.
     void define(std::span<SymbolInfo> symbols);
     /// The names of functions and variables that are most like this one.
@@ -61,7 +67,6 @@ private:
     void open_compact();
     /// Null if there is none.
     TypeSource* dwarf();
-    void assign_types(std::span<SymbolInfo> symbols);
 
     OpenOptions options_;
     Blob image_;

@@ -56,6 +56,12 @@ void mark_namesakes(std::span<SymbolInfo> symbols) {
         symbol.placement->has_namesake = first_of_name[without_version(symbol.name)]->placement->has_namesake;
 }
 
+void add_version(SymbolInfo& symbol, const object::SymbolVersions& versions) {
+    const uint32_t index = symbol.placement->index;
+    if (const std::string_view version = versions.name(index); !version.empty())
+        symbol.name.append(versions.is_hidden(index) ? "@" : "@@").append(version);
+}
+
 /// Linkers differ in which of these they export.
 bool is_linkers_own(const Symbol& symbol) {
     static constexpr auto kNames = std::to_array<std::string_view>(
@@ -71,6 +77,25 @@ std::string_view source_file_of(const object::SymbolTable& table, uint32_t index
         if (table.nameless_at(index).type == STT_FILE) return table.at(index).name;
     }
     return {};
+}
+
+std::vector<SymbolInfo> describe_all(const object::ElfFile& file, bool with_labels) {
+    const object::SymbolTable table(file);
+    std::vector<SymbolInfo> symbols;
+    symbols.reserve(table.size());
+    std::string_view source_file;
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        const Symbol symbol = table.at(index);
+        if (symbol.type == STT_FILE) source_file = symbol.name;
+        if (!is_wanted(symbol) || symbol.name.empty()) continue;
+        if (symbol.type == STT_NOTYPE &&
+            (!with_labels || symbol.name.starts_with('$') || symbol.name.starts_with(".L")))
+            continue;
+        symbols.push_back(describe(file, symbol, index));
+        if (symbol.binding == STB_LOCAL) symbols.back().source_file = source_file;
+    }
+    mark_namesakes(symbols);
+    return symbols;
 }
 
 }  // namespace
@@ -115,18 +140,13 @@ std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const objec
     return symbols;
 }
 
-std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file) {
-    const object::SymbolTable table(file);
-    std::vector<SymbolInfo> symbols;
-    std::string_view source_file;
-    for (uint32_t index = 1; index < table.size(); ++index) {
-        const Symbol symbol = table.at(index);
-        if (symbol.type == STT_FILE) source_file = symbol.name;
-        if (!is_wanted(symbol) || symbol.type == STT_NOTYPE || symbol.name.empty()) continue;
-        symbols.push_back(describe(file, symbol, index));
-        if (symbol.binding == STB_LOCAL) symbols.back().source_file = source_file;
-    }
-    mark_namesakes(symbols);
+std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file) { return describe_all(file, false); }
+
+std::vector<SymbolInfo> find_defined_symbols(const object::ElfFile& file) {
+    std::vector<SymbolInfo> symbols = describe_all(file, true);
+    if (file.find_section_of_type(SHT_SYMTAB) != nullptr) return symbols;
+    const object::SymbolVersions versions(file);
+    for (SymbolInfo& symbol : symbols) add_version(symbol, versions);
     return symbols;
 }
 
@@ -141,9 +161,7 @@ std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file) {
         if (!is_wanted(symbol) || symbol.binding == STB_LOCAL || symbol.name.empty() ||
             is_linkers_own(symbol))
             continue;
-        SymbolInfo& info = symbols.emplace_back(describe(file, symbol, index));
-        if (const std::string_view version = versions.name(index); !version.empty())
-            info.name.append(versions.is_hidden(index) ? "@" : "@@").append(version);
+        add_version(symbols.emplace_back(describe(file, symbol, index)), versions);
     }
     mark_namesakes(symbols);
     return symbols;

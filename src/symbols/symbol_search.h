@@ -16,6 +16,8 @@ std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const objec
                                         uint64_t address);
 /// Without mere labels.
 std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file);
+/// With labels, but for the assembler's own. Those of .dynsym have their versions, as below.
+std::vector<SymbolInfo> find_defined_symbols(const object::ElfFile& file);
 /// What .dynsym offers to other files. A version follows the name, as in NAME@OLD and NAME@@DEFAULT.
 std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file);
 /// Gives those of the file's symbols that name a descriptor their entry point and TOC.

@@ -38,6 +38,7 @@ struct SymbolInfo {
     /// Null while the type is unknown. Symbols of one file may have their types in different graphs.
     std::shared_ptr<const TypeGraph> graph;
     TypeId type = TypeId::Void;  ///< For a function, its prototype.
+    uint32_t scope = 0;          ///< See TypeSource::scope_of().
     std::string_view format;     ///< Which format gave the type.
     /// Only from TypedFile::define(), and only with DWARF. Null for an IFUNC.
     std::shared_ptr<const Definition> definition;

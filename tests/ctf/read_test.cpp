@@ -18,6 +18,10 @@ struct Opened {
           view(archive),
           lookup(*archive) {}
 
+    [[nodiscard]] ctf::TypeRef by_name(std::string_view name) const {
+        const ctf::SymbolEntry* entry = lookup.by_name(name);
+        return entry != nullptr ? entry->type : ctf::TypeRef{};
+    }
     /// Of data, its size; of a function, that of its result. Zero if it has no type.
     [[nodiscard]] uint64_t size_of(ctf::TypeRef found) const {
         if (!found) return 0;
@@ -52,10 +56,10 @@ TEST_F(CtfRead, LookUpIsTheSameForEveryFormOfTable) {
         std::map<std::string, uint64_t> expected{{"f", 2}, {"one", 4}, {"v19", 8}};
         if (file != std::string("a.o")) expected.insert({{"two", 3}, {"g", 8}});
         for (const auto& [name, size] : expected) {
-            EXPECT_EQ(opened.size_of(opened.lookup.by_name(name)), size) << file << ": " << name;
+            EXPECT_EQ(opened.size_of(opened.by_name(name)), size) << file << ": " << name;
             EXPECT_EQ(opened.sizes_by_index(name), Sizes{size}) << file << ": " << name;
         }
-        EXPECT_FALSE(opened.lookup.by_name("absent"));
+        EXPECT_FALSE(opened.by_name("absent"));
         EXPECT_FALSE(opened.lookup.by_index(0));
         EXPECT_FALSE(opened.lookup.by_index(1U << 20));
     }
@@ -68,10 +72,10 @@ TEST_F(CtfRead, ANameMeansItsDefaultVersionAndAForwardItsChildsDefinition) {
              "struct s { char c; } other;"},
             "gcc -gctf", "ld --version-script map");
     const Opened opened(path("lib.so"));
-    EXPECT_EQ(opened.size_of(opened.lookup.by_name("f")), 8);
+    EXPECT_EQ(opened.size_of(opened.by_name("f")), 8);
     EXPECT_EQ(opened.sizes_by_index("f"), (Sizes{1, 8}));
     EXPECT_EQ(opened.sizes_by_index("each"), Sizes{2});
-    const ctf::TypeRef cursor = opened.lookup.by_name("cursor");
+    const ctf::TypeRef cursor = opened.by_name("cursor");
     const TypeId forward = opened.view.type(opened.view.find(cursor)).target;
     EXPECT_EQ(opened.view.size_of(forward), std::nullopt);
     EXPECT_EQ(opened.view.size_of(opened.view.resolve_forward(forward, cursor.dict)), 4);
@@ -87,7 +91,7 @@ TEST_F(CtfRead, ChildrenWithoutSymbolsCanBeLeftOut) {
         const Opened opened(path(file), ctf::Archive::Scope::Symbols);
         EXPECT_EQ(opened.archive->entries().size() + 1, Opened(path(file)).archive->entries().size()) << file;
         EXPECT_EQ(opened.sizes_by_index("one"), Sizes{4}) << file;
-        EXPECT_EQ(opened.size_of(opened.lookup.by_name("three")), 3) << file;
+        EXPECT_EQ(opened.size_of(opened.by_name("three")), 3) << file;
     }
 }
 
@@ -95,7 +99,7 @@ TEST_F(CtfRead, OnlyAnOldGccsArraysAreTurnedRound) {
     objects({"int grid[2][3];"});
     const auto outer_count = [&](const std::string& file) {
         const Opened opened(path(file));
-        return opened.view.type(opened.view.find(opened.lookup.by_name("grid"))).size;
+        return opened.view.type(opened.view.find(opened.by_name("grid"))).size;
     };
     sh(R"(ld -shared a.o -o lib.so; printf 'GCC: (GNU) 14.1.0\0' >new; objcopy --update-section .comment=new a.o new.o)");
     EXPECT_EQ(outer_count("a.o"), 2);

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "types/query/name_index.h"
+
 namespace symtype {
 namespace {
 
@@ -67,17 +69,48 @@ TypeName::TypeName(std::string_view text) {
     name = fmt::format("{}", fmt::join(words, " "));
 }
 
-std::vector<TypeId> find_types(const TypeGraph& graph, const TypeName& wanted) {
+namespace {
+
+/// `named(kinds)` gives the types that have the very name, and `integers()` all the integers.
+std::vector<TypeId> find_among(const TypeGraph& graph, const TypeName& wanted, auto named, auto integers) {
     if (wanted.name.empty()) return {};
-    if (wanted.tag) return graph.select({*wanted.tag}, wanted.name);
+    if (wanted.tag) return named(KindSet{*wanted.tag});
     if (wanted.name == "void") return {TypeId::Void};
-    std::vector<TypeId> found = graph.select(kNamedTypes, wanted.name);
+    std::vector<TypeId> found = named(kNamedTypes);
     const std::vector<std::string_view> spelling = integer_spelling(wanted.name);
-    for (const TypeId id : graph.select({Kind::Integer}, std::nullopt)) {
+    for (const TypeId id : integers()) {
         const std::string_view name = graph.name_of(id);
         if (!name.empty() && name != wanted.name && integer_spelling(name) == spelling) found.push_back(id);
     }
     return found;
+}
+
+}  // namespace
+
+std::vector<TypeId> find_types(const TypeGraph& graph, const TypeName& wanted) {
+    return find_among(
+        graph, wanted, [&](KindSet kinds) { return graph.select(kinds, wanted.name); },
+        [&] { return graph.select({Kind::Integer}, std::nullopt); });
+}
+
+TypeNameIndex::TypeNameIndex(const TypeGraph& graph) : graph_(graph) {
+    for (const TypeId id : graph.select(kNamedTypes, std::nullopt)) {
+        const Type type = graph.type(id);
+        if (type.named()) named_[graph.name(type.name)].push_back(id);
+        if (type.kind == Kind::Integer) integers_.push_back(id);
+    }
+}
+
+std::vector<TypeId> TypeNameIndex::find(const TypeName& wanted) const {
+    const auto named = [&](KindSet kinds) {
+        std::vector<TypeId> found;
+        if (const auto entry = named_.find(wanted.name); entry != named_.end()) {
+            std::ranges::copy_if(entry->second, std::back_inserter(found),
+                                 [&](TypeId id) { return kinds.contains(graph_.type(id).kind); });
+        }
+        return found;
+    };
+    return find_among(graph_, wanted, named, [&] { return std::span(integers_); });
 }
 
 std::vector<TypeId> find_enumerator(const TypeGraph& graph, std::string_view name) {

@@ -1,0 +1,2 @@
+# Libraries: symtype::symtype and symtype::static. Programs: symtype::cli, symtype::pahole and symtype::objtool.
+include("${CMAKE_CURRENT_LIST_DIR}/symtype-targets.cmake")

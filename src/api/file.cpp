@@ -1,0 +1,270 @@
+// TypedFile is lazy, searches anew for each question, and serves one thread. So it is asked, under a lock,
+// only to fill indexes, which never change afterwards. Each index has two depths: what the cheapest format
+// says, and what DWARF adds. The second is made only once the first has lacked an answer.
+
+#include "api/symbol_list.h"
+#include "ctf/declared_view.h"
+#include "ctf/symbol_lookup.h"
+#include "open/btf_input.h"
+#include "support/lazy.h"
+#include "symbols/symbol_names.h"
+#include "types/query/name_index.h"
+
+namespace symtype::api {
+namespace {
+
+using detail::Graph;
+using detail::SymbolList;
+
+enum class Depth : uint8_t { Cheapest, Dwarf };
+
+/// The CTF of a linked file says outright what type each exported symbol has. That spares binding them, and
+/// inflating the dicts that list none.
+class ExportedCtf {
+public:
+    /// Null for any other file.
+    static std::unique_ptr<ExportedCtf> open(const Blob& image) {
+        if (!object::ElfFile::recognises(image)) return nullptr;
+        auto elf = std::make_shared<const object::ElfFile>(image);
+        const object::Section* table = elf->find_section_of_type(SHT_DYNSYM);
+        if (table == nullptr || has_btf(*elf) || !ctf::Archive::is_in(*elf)) return nullptr;
+        const auto archive = std::make_shared<const ctf::Archive>(elf, ctf::Archive::Scope::Symbols);
+        const auto is_parent = [](const ctf::Archive::Entry& entry) { return !entry.dict.is_child(); };
+        if (archive->symbol_table() != table || std::ranges::count_if(archive->entries(), is_parent) != 1)
+            return nullptr;
+        return std::make_unique<ExportedCtf>(archive);
+    }
+
+    explicit ExportedCtf(const std::shared_ptr<const ctf::Archive>& archive)
+        : graph_(std::make_shared<const ctf::View>(archive), "CTF", archive->origin().file),
+          lookup_(*archive) {}
+
+    [[nodiscard]] Type by_index(uint32_t index) const { return type_of(lookup_.by_index(index)); }
+    [[nodiscard]] Type by_name(std::string_view name) const {
+        const ctf::SymbolEntry* entry = lookup_.by_name(name);
+        return entry != nullptr && entry->source != ctf::SymbolEntry::Source::Variables ? type_of(entry->type)
+                                                                                        : Type();
+    }
+
+private:
+    [[nodiscard]] Type type_of(ctf::TypeRef type) const {
+        return type ? graph_.reach(graph_.dicts->find(type), type.dict) : Type();
+    }
+
+    Graph graph_;
+    ctf::SymbolLookup lookup_;
+};
+
+/// One format's graph. Its source is asked only what needs no lock.
+struct SourceTypes {
+    const TypeSource* source = nullptr;  ///< Null if the file lacks the format.
+    std::optional<Graph> graph;
+    Lazy<TypeNameIndex> names;
+
+    [[nodiscard]] Type type(TypeId id) const {
+        return detail::Access::make_type(&*graph, index_of(id), source->scope_of(id));
+    }
+};
+
+/// What a name alone means: a global in its default version, or else a static, or else an older version.
+int precedence(const Symbol& symbol) {
+    return is_old_version(symbol.name) ? 0 : symbol.binding == "local" ? 1 : 2;
+}
+
+bool is_defined(Type type) {
+    const Type core = type.resolved();
+    return !detail::Access::graph_of(core).types->type(detail::Access::id_of(core)).has(Flag::Incomplete);
+}
+
+}  // namespace
+
+class detail::FileState {
+public:
+    FileState(const Blob& packed, const OpenOptions& public_options)
+        : image(unpack_image(packed)),
+          options{.bases = public_options.bases,
+                  .debug_roots = public_options.debug_dirs,
+                  .dwarf_only = public_options.dwarf_only,
+                  .whole_graph = true,
+                  .jobs = std::max(public_options.jobs, 1U)},
+          exported(options.dwarf_only ? nullptr : ExportedCtf::open(image)) {
+        if (!exported) file();  // throws if it has no types
+    }
+
+    [[nodiscard]] const std::string& name() const { return image.origin().file; }
+
+    const SymbolList& symbols(Depth depth) {
+        if (depth == Depth::Dwarf && file().primary().format() != "DWARF") {
+            return deep_symbols_.get(mutex_, [&] {
+                std::vector<SymbolInfo> infos = symbols(Depth::Cheapest).infos();
+                const auto unplaced = std::ranges::find_if(infos, [](auto& info) { return !info.placement; });
+                file().assign_types(std::span(infos.begin(), unplaced));
+                return std::make_unique<SymbolList>(std::move(infos), name());
+            });
+        }
+        return symbols_.get(mutex_,
+                            [&] { return std::make_unique<SymbolList>(file().list_symbols(), name()); });
+    }
+
+    /// The cheapest list that has the last word on this name.
+    const SymbolList& symbols_for(std::string_view wanted) {
+        const SymbolList& cheap = symbols(Depth::Cheapest);
+        bool settled = true;
+        cheap.for_each_named(wanted, [&](const Symbol& symbol) { settled &= cheap.is_settled(symbol); });
+        return settled ? cheap : symbols(Depth::Dwarf);
+    }
+
+    /// Throws unless the file has this entry.
+    object::Symbol entry(SymbolTable which, uint32_t index) {
+        const bool dynamic = which == SymbolTable::Dynamic;
+        const Table& table = tables_[dynamic ? 1 : 0].get(mutex_, [&] {
+            const object::ElfFile* elf = dynamic ? nullptr : file().symbol_file();
+            auto made = std::make_unique<Table>();
+            if (dynamic && object::ElfFile::recognises(image)) elf = &made->own_file.emplace(image);
+            const object::Section* section =
+                elf != nullptr ? elf->find_section_of_type(dynamic ? SHT_DYNSYM : SHT_SYMTAB) : nullptr;
+            if (section == nullptr) fail(name(), "has no {}", dynamic ? ".dynsym" : ".symtab");
+            made->symbols.emplace(*elf, *section);
+            return made;
+        });
+        return table.symbols->at(index);
+    }
+
+    const SourceTypes& types(Depth depth) {
+        return types_[static_cast<size_t>(depth)].get(mutex_, [&] {
+            TypeSource* source = file().first_source([&](TypeSource& other) {
+                return (&other == &file().primary()) == (depth == Depth::Cheapest);
+            });
+            auto made = std::make_unique<SourceTypes>();
+            made->source = source;
+            if (source != nullptr) made->graph.emplace(source->graph(), source->format(), name());
+            return made;
+        });
+    }
+
+    std::vector<Type> find_types(Depth depth, const TypeName& wanted) {
+        const SourceTypes& from = types(depth);
+        std::vector<Type> found;
+        if (from.source == nullptr) return found;
+        const TypeGraph& graph = *from.graph->types;
+        const auto* dicts = dynamic_cast<const ctf::DeclaredView*>(&graph);
+        const auto make_index = [&] { return std::make_unique<TypeNameIndex>(graph); };
+        for (const TypeId id : from.names.get(mutex_, make_index).find(wanted)) {
+            const auto is_copy = [&](Type other) { return dicts->are_copies(id, Access::id_of(other)); };
+            if (dicts == nullptr || std::ranges::none_of(found, is_copy)) found.push_back(from.type(id));
+        }
+        return found;
+    }
+
+    const Blob image;
+    const symtype::OpenOptions options;
+    const std::unique_ptr<const ExportedCtf> exported;
+
+private:
+    struct Table {
+        std::optional<object::ElfFile> own_file;
+        std::optional<object::SymbolTable> symbols;
+    };
+
+    TypedFile& file() {
+        return file_.get(mutex_, [&] { return std::make_unique<TypedFile>(image, options); });
+    }
+
+    std::recursive_mutex mutex_;
+    Lazy<TypedFile> file_;
+    Lazy<SymbolList> symbols_;
+    Lazy<SymbolList> deep_symbols_;
+    std::array<Lazy<Table>, 2> tables_;
+    std::array<Lazy<SourceTypes>, 2> types_;
+};
+
+std::pair<Blob, symtype::OpenOptions> detail::Access::source_of(const File& file) {
+    return {file.state_->image, file.state_->options};
+}
+
+File::File(std::shared_ptr<detail::FileState> state) : state_(std::move(state)) {}
+
+File File::open(const std::string& path, const OpenOptions& options) {
+    return File(std::make_shared<detail::FileState>(Blob::open(path), options));
+}
+
+File File::from_memory(const void* bytes, size_t size, const OpenOptions& options) {
+    if (bytes == nullptr && size != 0) throw Error("no bytes were given");
+    const Blob image = Blob::copy_of({"(memory)"}, {static_cast<const uint8_t*>(bytes), size});
+    return File(std::make_shared<detail::FileState>(image, options));
+}
+
+const std::vector<Symbol>& File::symbols() const { return state_->symbols(Depth::Dwarf).symbols(); }
+
+std::vector<Symbol> File::find_symbols(std::string_view name) const {
+    std::vector<Symbol> found;
+    state_->symbols_for(name).for_each_named(name, [&](const Symbol& symbol) { found.push_back(symbol); });
+    return found;
+}
+
+Type File::symbol_type(std::string_view name) const {
+    if (const Type type = state_->exported ? state_->exported->by_name(name) : Type()) return type;
+    const auto choose = [&](const SymbolList& list, bool may_defer) -> std::optional<Type> {
+        const Symbol* best = nullptr;
+        bool ambiguous = false;
+        bool settled = true;
+        list.for_each_named(name, [&](const Symbol& symbol) {
+            if (best == nullptr || precedence(symbol) > precedence(*best)) {
+                std::tie(best, ambiguous, settled) = std::tuple(&symbol, false, list.is_settled(symbol));
+            } else if (precedence(symbol) == precedence(*best)) {
+                ambiguous |= symbol.type != best->type;
+                settled &= list.is_settled(symbol);
+            }
+        });
+        if (may_defer && !settled) return std::nullopt;
+        if (ambiguous) fail(state_->name(), "several symbols are named '{}', and their types differ", name);
+        return best != nullptr ? best->type : Type();
+    };
+    if (const std::optional<Type> type = choose(state_->symbols(Depth::Cheapest), true)) return *type;
+    return *choose(state_->symbols(Depth::Dwarf), false);
+}
+
+Type File::symbol_type(SymbolTable table, uint32_t index) const {
+    const bool dynamic = table == SymbolTable::Dynamic;
+    if (const Type type = dynamic && state_->exported ? state_->exported->by_index(index) : Type())
+        return type;
+    const object::Symbol entry = state_->entry(table, index);
+    if (!entry.defined()) return {};
+    const auto find = [&](const SymbolList& list) {
+        if (!dynamic) return list.at_index(index);
+        // The list follows the fullest table, in which the same symbol may have another index.
+        const Symbol* same = nullptr;
+        list.for_each_named(entry.name, [&](const Symbol& symbol) {
+            if (symbol.index != 0 && symbol.address == entry.value) same = &symbol;
+        });
+        return same;
+    };
+    const SymbolList& cheap = state_->symbols(Depth::Cheapest);
+    const Symbol* symbol = find(cheap);
+    if (symbol != nullptr && !cheap.is_settled(*symbol)) symbol = find(state_->symbols(Depth::Dwarf));
+    return symbol != nullptr ? symbol->type : Type();
+}
+
+std::vector<Type> File::find_types(std::string_view name) const {
+    const TypeName wanted(name);
+    if (wanted.stars != 0) fail(state_->name(), "'{}' is a pointer, and only named types can be found", name);
+    std::vector<Type> declared;
+    for (const Depth depth : {Depth::Cheapest, Depth::Dwarf}) {
+        std::vector<Type> found = state_->find_types(depth, wanted);
+        if (std::ranges::any_of(found, is_defined)) {
+            std::erase_if(found, [](Type type) { return type.kind() != Kind::Typedef && !is_defined(type); });
+            return found;
+        }
+        if (declared.empty()) declared = std::move(found);
+    }
+    return declared;
+}
+
+uint32_t File::type_count() const { return state_->types(Depth::Cheapest).graph->types->size(); }
+
+Type File::type(uint32_t id) const {
+    if (id >= type_count()) fail(state_->name(), "there is no type {}", id);
+    return state_->types(Depth::Cheapest).type(TypeId{id});
+}
+
+}  // namespace symtype::api

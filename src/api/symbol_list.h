@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+
+#include "api/handles.h"
+#include "support/hash.h"
+#include "support/id_index.h"
+
+namespace symtype::api::detail {
+
+/// A file's symbols with their types, indexed by name and by their place in the symbol table. Immutable.
+class SymbolList {
+public:
+    SymbolList(std::vector<SymbolInfo> infos, const std::string& place);
+    SymbolList(const SymbolList&) = delete;
+    SymbolList& operator=(const SymbolList&) = delete;
+    ~SymbolList() = default;
+
+    [[nodiscard]] const std::vector<SymbolInfo>& infos() const { return infos_; }
+    [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }
+
+    /// Whether DWARF could add nothing to it.
+    [[nodiscard]] bool is_settled(const Symbol& symbol) const {
+        return settled_[static_cast<size_t>(&symbol - symbols_.data())];
+    }
+    /// Null if the entry defines nothing.
+    [[nodiscard]] const Symbol* at_index(uint32_t index) const {
+        return index < by_index_.size() ? at(by_index_[index]) : nullptr;
+    }
+    /// Calls `visit` for each symbol of this name, in any version unless it states one.
+    void for_each_named(std::string_view name, auto visit) const {
+        const std::string_view plain = without_version(name);
+        for (uint32_t number = by_name_.find(hash_text(plain), IsNamed{this, plain}); number != 0;
+             number = next_namesake_[number]) {
+            if (plain.size() == name.size() || at(number)->name == name) visit(*at(number));
+        }
+    }
+
+private:
+    struct IsNamed {
+        const SymbolList* list;
+        std::string_view plain;
+        bool operator()(uint32_t number) const { return without_version(list->at(number)->name) == plain; }
+    };
+
+    /// Symbols are numbered from one.
+    [[nodiscard]] const Symbol* at(uint32_t number) const {
+        return number != 0 ? &symbols_[number - 1] : nullptr;
+    }
+    Type type_of(const SymbolInfo& info, const std::string& place);
+
+    std::vector<SymbolInfo> infos_;
+    std::deque<Graph> graphs_;
+    std::vector<Symbol> symbols_;
+    std::vector<bool> settled_;
+    IdIndex by_name_;
+    std::vector<uint32_t> next_namesake_;
+    std::vector<uint32_t> by_index_;
+};
+
+}  // namespace symtype::api::detail
