@@ -65,6 +65,8 @@ struct Pair {
 
 constexpr auto kPairs = std::to_array<Pair>({
     {"struct $s; extern struct $s *@", "struct $s { int a; } *@", "accepted"},
+    {"typedef void $t; extern $t *@", "typedef struct { int a; } $t; $t *@", "accepted"},
+    {"typedef void $t; extern $t *@", "typedef int $t; $t *@", "declared as void, but defined as int"},
     {"extern struct $s @", "struct $s { int a; } @", "accepted"},
     {"typedef struct $t $t; extern $t *@", "typedef struct { int a; } $t; $t *@", "accepted"},
     {"struct $s { int a; }; extern struct $s *@", "struct $s *@", "accepted"},

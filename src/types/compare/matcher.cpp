@@ -254,6 +254,13 @@ void Matcher::expand_pointers(Frame& frame, const Type& before, const Type& afte
         if (!is_inexpressible({old_target.core, new_target.core})) raise(likeness, stored_alike_);
         return;
     }
+    // A public header may keep a struct opaque as a typedef of void, as glibc's does with _IO_lock_t.
+    const bool is_hidden =
+        exact_ && (old_target.core == TypeId::Void
+                       ? after_.core_of(after.target).is_record()
+                       : new_target.core == TypeId::Void && before_.core_of(before.target).is_record());
+    if (is_hidden && before_.graph().name_of(old_target.bare) == after_.graph().name_of(new_target.bare))
+        return;
     add_part(before.target, after.target);
 }
 
