@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <libdeflate.h>
+#include <optional>
 
 #include "object/xcoff/image.h"
 #include "support/cursor.h"
@@ -19,6 +20,19 @@ std::string hex(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")
 fs::path folder_of(const ElfFile& file) {
     std::error_code ignored;
     return fs::weakly_canonical(fs::absolute(file.name()), ignored).parent_path();
+}
+
+/// Where Debian keeps the debug file of a kernel or a module, under a root. No link leads there.
+std::optional<std::string> kernel_debug_path(const ElfFile& file) {
+    std::error_code ignored;
+    const std::string path = fs::weakly_canonical(fs::absolute(file.name()), ignored);
+    constexpr std::string_view kImage = "/vmlinuz-";
+    if (const size_t image = path.rfind(kImage); image != std::string::npos)
+        return "/boot/vmlinux-" + path.substr(image + kImage.size());
+    const size_t start = path.rfind("/lib/modules/");
+    const size_t end = path.rfind(".ko");
+    if (start == std::string::npos || end == std::string::npos || end < start) return std::nullopt;
+    return path.substr(start, end - start) + ".ko";
 }
 
 /// The first of `paths` that exists and that `belongs`.
@@ -77,6 +91,9 @@ DebugFileFinder::Result DebugFileFinder::find_separate(const ElfFile& stripped) 
     const Blob id = stripped.build_id();
     std::vector<std::string> paths = paths_by_build_id(id.bytes());
     std::string sought = id.empty() ? "" : fmt::format("no debug file has its build id, {}", hex(id.bytes()));
+    if (const auto path = id.empty() ? std::nullopt : kernel_debug_path(stripped)) {
+        for (const std::string& root : roots_) paths.push_back(root + *path);
+    }
     uint32_t checksum = 0;
     if (const Section* section = stripped.find_section(".gnu_debuglink")) {
         const Blob link = stripped.contents(*section);

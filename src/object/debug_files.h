@@ -19,7 +19,7 @@ public:
         std::string why_not;  ///< What was sought or rejected; empty if nothing points anywhere.
     };
 
-    /// The separate debug file of a stripped one, by build id and then by .gnu_debuglink.
+    /// The separate debug file of a stripped one, by build id, by a kernel's release, or by .gnu_debuglink.
     /// A candidate must have the same build id or, without one, the link's checksum.
     [[nodiscard]] Result find_separate(const ElfFile& stripped) const;
 
