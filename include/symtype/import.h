@@ -47,11 +47,28 @@
 
 #ifdef __KERNEL__
 
-/* 'p' for a variable that DECLARE_PER_CPU declared. Only gcc can tell. */
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 9
-#define SYMTYPE_STORAGE_(name) (__builtin_has_attribute(name, __section__(".data..percpu")) ? 'p' : 'o')
-#else
+/* For a variable that DECLARE_PER_CPU or a variant declared. Only clang needs to be told. */
+#define SYMTYPE_IMPORT_PER_CPU(name) SYMTYPE_IMPORT_PER_CPU_AS(name, #name, "")
+#define SYMTYPE_IMPORT_PER_CPU_AS(name, symbol, source) \
+    SYMTYPE_DECLARE_(name, SYMTYPE_PER_CPU_STORAGE_(name), symbol, source, __LINE__)
+
+/* 'p' for per-CPU, else 'o'. Without CONFIG_SMP, a per-CPU variable is an ordinary one. */
+#if !defined(CONFIG_SMP)
 #define SYMTYPE_STORAGE_(name) 'o'
+#define SYMTYPE_PER_CPU_STORAGE_(name) 'o'
+#elif defined(__clang__) || __GNUC__ < 9
+#define SYMTYPE_STORAGE_(name) 'o'
+#define SYMTYPE_PER_CPU_STORAGE_(name) 'p'
+#else
+#define SYMTYPE_IS_IN_(name, part) __builtin_has_attribute(name, __section__(".data..percpu" part))
+#define SYMTYPE_STORAGE_(name)                                                                     \
+    (SYMTYPE_IS_IN_(name, "") || SYMTYPE_IS_IN_(name, "..first") ||                                \
+             SYMTYPE_IS_IN_(name, "..shared_aligned") || SYMTYPE_IS_IN_(name, "..page_aligned") || \
+             SYMTYPE_IS_IN_(name, "..read_mostly") || SYMTYPE_IS_IN_(name, "..decrypted") ||       \
+             SYMTYPE_IS_IN_(name, "..hot.." #name)                                                 \
+         ? 'p'                                                                                     \
+         : 'o')
+#define SYMTYPE_PER_CPU_STORAGE_(name) SYMTYPE_STORAGE_(name)
 #endif
 
 #define SYMTYPE_DECLARE_(name, storage, symbol, source, line) \

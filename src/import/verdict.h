@@ -24,6 +24,7 @@ enum class Reason : uint8_t {
     Licence,
     AddressTaken,
     Unreachable,
+    Undefined,
 };
 
 /// Such as "no-expected-type".
@@ -57,5 +58,7 @@ struct Verdict {
 
 /// For a verdict that has a refusal: its cause and both declarations, on up to three lines.
 std::string describe_refusal(const Verdict& verdict);
+
+bool any_refused(std::span<const Verdict> verdicts);
 
 }  // namespace symtype::imports

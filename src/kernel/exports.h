@@ -12,6 +12,8 @@ struct Export {
     std::string name;
     bool is_function = false;
     bool is_gpl_only = false;
+    std::string name_space{};       ///< What MODULE_IMPORT_NS must name; mostly empty.
+    std::optional<uint32_t> crc{};  ///< With CONFIG_MODVERSIONS.
 };
 
 bool is_module(const object::ElfFile& file);

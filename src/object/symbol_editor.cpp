@@ -70,20 +70,26 @@ void SymbolEditor::set_type_and_size(uint32_t symbol, uint8_t type, uint64_t siz
     has_changes_ = true;
 }
 
-uint32_t SymbolEditor::add_symbol(const Symbol& symbol) {
-    const bool is_long = symbol.section >= SHN_LORESERVE;
+void SymbolEditor::replace_symbol(uint32_t number, const Symbol& symbol) {
+    const bool is_long = symbol.section >= SHN_LORESERVE && symbol.in_section();
     if (is_long && long_indices_table_ == nullptr)
         fail(file_.name(), "section {} needs a missing .symtab_shndx", symbol.section);
-    const auto number = static_cast<uint32_t>(symbols_.size());
-    symbols_.push_back(
-        {.name_offset = symbol.name.empty() ? 0 : editor_.add_string(table_->link, symbol.name),
-         .info = static_cast<uint8_t>(ELF64_ST_INFO(symbol.binding, symbol.type)),
-         .section = static_cast<uint16_t>(is_long ? SHN_XINDEX : symbol.section),
-         .value = symbol.value,
-         .size = symbol.size});
-    long_indices_.push_back(is_long ? symbol.section : 0);
-    order_.push_back(number);
+    symbols_.at(number) = {
+        .name_offset = symbol.name.empty() ? 0 : editor_.add_string(table_->link, symbol.name),
+        .info = static_cast<uint8_t>(ELF64_ST_INFO(symbol.binding, symbol.type)),
+        .section = static_cast<uint16_t>(is_long ? SHN_XINDEX : symbol.section),
+        .value = symbol.value,
+        .size = symbol.size};
+    long_indices_[number] = is_long ? symbol.section : 0;
     has_changes_ = true;
+}
+
+uint32_t SymbolEditor::add_symbol(const Symbol& symbol) {
+    const auto number = static_cast<uint32_t>(symbols_.size());
+    symbols_.emplace_back();
+    long_indices_.emplace_back();
+    replace_symbol(number, symbol);
+    order_.push_back(number);
     if (symbol.binding == STB_LOCAL) std::swap(order_[first_global_++], order_.back());
     return number;
 }
@@ -98,15 +104,21 @@ void SymbolEditor::set_relocations(uint32_t section, std::string_view name,
                                    std::vector<Relocation> relocations) {
     const auto old = std::ranges::find_if(
         file_.sections(), [&](const Section& each) { return each.type == SHT_RELA && each.info == section; });
-    const Section header{.type = SHT_RELA,
-                         .link = table_->index,
-                         .info = section,
-                         .flags = SHF_INFO_LINK,
-                         .alignment = file_.encoding().word_size,
-                         .entry_size = file_.encoding().relocation_size(true)};
-    const uint32_t table =
-        old != file_.sections().end() ? old->index : editor_.add_section(".rela" + std::string(name), header);
+    set_table(old != file_.sections().end() ? old->index : add_table(section, ".rela" + std::string(name), 0),
+              std::move(relocations));
+}
+
+void SymbolEditor::set_table(uint32_t table, std::vector<Relocation> relocations) {
     new_relocations_[table] = std::move(relocations);
+}
+
+uint32_t SymbolEditor::add_table(uint32_t section, std::string_view name, uint64_t flags) {
+    return editor_.add_section(name, {.type = SHT_RELA,
+                                      .link = table_->index,
+                                      .info = section,
+                                      .flags = SHF_INFO_LINK | flags,
+                                      .alignment = file_.encoding().word_size,
+                                      .entry_size = file_.encoding().relocation_size(true)});
 }
 
 void SymbolEditor::void_relocation(uint32_t table, uint64_t index) {

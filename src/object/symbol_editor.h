@@ -19,10 +19,16 @@ public:
     void set_type_and_size(uint32_t symbol, uint8_t type, uint64_t size);
     /// Takes the name, section, value, size, type and binding of `symbol`. Returns its number.
     uint32_t add_symbol(const Symbol& symbol);
+    /// Puts `symbol` in the place of a global one, which keeps its number.
+    void replace_symbol(uint32_t number, const Symbol& symbol);
     /// The symbol that stands for a section, which is added if need be.
     uint32_t section_symbol(uint32_t section);
     /// Replaces a section's relocations. Its name is for their table, which is added if need be.
     void set_relocations(uint32_t section, std::string_view name, std::vector<Relocation> relocations);
+    /// Replaces the contents of one SHT_RELA table.
+    void set_table(uint32_t table, std::vector<Relocation> relocations);
+    /// Adds an empty SHT_RELA table for a section, beside any that it has. Returns the table's index.
+    uint32_t add_table(uint32_t section, std::string_view name, uint64_t flags);
     /// Turns one relocation of an old table into one that does nothing.
     void void_relocation(uint32_t table, uint64_t index);
     /// Hands the changes to the editor. Call it once.

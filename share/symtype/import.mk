@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+#
+# Builds external modules, then checks and binds their imports. Include it at the end of their Makefile:
+#
+#     obj-m := peek.o
+#     include /usr/local/share/symtype/import.mk
+#
+# `make` leaves peek_gate.ko and peek.ko in bound/, to be signed and loaded in that order.
+# These may be set before, or on the command line:
+#
+#   KDIR               the kernel's build folder; by default the running kernel's
+#   VMLINUX            its vmlinux with debug information; by default sought where distributions put it
+#   SYMTYPE_PROVIDERS  the .ko files that symbols are imported from, which may be built here
+#   SYMTYPE_IMPORTERS  the .ko files to bind; by default all of obj-m that are not providers
+#   SYMTYPE            the program
+#   SYMTYPE_FLAGS      more options for `symtype import`
+
+symtype_prefix := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+
+ifneq ($(KERNELRELEASE),)
+
+# Searched last, since the folder may also hold headers for user space.
+subdir-ccflags-y += -g -idirafter $(symtype_prefix)/include
+
+else
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+symtype_release = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
+VMLINUX ?= $(firstword $(wildcard /usr/lib/debug/lib/modules/$(symtype_release)/vmlinux \
+	/usr/lib/debug/boot/vmlinux-$(symtype_release) $(KDIR)/vmlinux))
+SYMTYPE_IMPORTERS ?= $(filter-out $(SYMTYPE_PROVIDERS),$(patsubst %.o,%.ko,$(filter %.o,$(obj-m))))
+SYMTYPE ?= $(firstword $(wildcard $(symtype_prefix)/bin/symtype) symtype)
+
+symtype_bound := $(addprefix bound/,$(notdir $(SYMTYPE_IMPORTERS)))
+symtype_outputs = $1 $(1:.ko=_gate.ko)
+
+# Binding is quick, and depends on more than make can see, so it is done each time.
+.PHONY: all modules clean $(symtype_bound)
+
+all: $(symtype_bound)
+
+# modpost can only warn of the imported names. symtype refuses any other that stays undefined.
+modules:
+	$(MAKE) -C $(KDIR) M=$(CURDIR) KBUILD_MODPOST_WARN=1 modules
+
+$(symtype_bound): bound/%: modules
+	$(if $(VMLINUX),,$(error no vmlinux of $(symtype_release): install its debug package, or set VMLINUX))
+	@mkdir -p bound && rm -f $(call symtype_outputs,$@)
+	$(SYMTYPE) import $(filter $* %/$*,$(SYMTYPE_IMPORTERS)) \
+		$(addprefix --from ,$(VMLINUX) $(SYMTYPE_PROVIDERS)) $(SYMTYPE_FLAGS) -o $@
+
+clean:
+	rm -f $(call symtype_outputs,$(symtype_bound))
+	[ ! -d bound ] || rmdir --ignore-fail-on-non-empty bound
+	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
+
+endif
