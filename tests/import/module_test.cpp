@@ -216,6 +216,8 @@ TEST_F(ModuleImport, RefusesWhatNoRelocationCanReach) {
     module("p", kProvider);
     module("m", "extern int marks; int shut(void); SYMTYPE_IMPORT(marks); SYMTYPE_IMPORT(shut);");
     EXPECT_EQ(refusals("--from p.ko --route anchor"), "marks unreachable\n");
+    module("p.q", kProvider);
+    EXPECT_EQ(refusals("--from p.q.ko"), "marks unreachable\nshut unreachable\n");
 
     // Two source files that mean different symbols by one name.
     module("a", R"(extern int twin; SYMTYPE_IMPORT_FROM(twin, "kernel.c");)");

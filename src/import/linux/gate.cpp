@@ -85,7 +85,7 @@ void add_export(ModuleEditor& gate, const Provider& kernel, const kernel::Export
 void add_this_module(ModuleEditor& gate, const Setting& setting, std::string_view name,
                      const GateSymbols& code) {
     const Section& model = setting.importer.this_module();
-    std::vector<uint8_t> module(model.size);
+    std::vector<uint8_t> module(setting.importer.elf().contents(model).size());
     std::ranges::copy(name, &module[setting.layout.name]);
     std::vector<object::Relocation> pointers{{setting.layout.init, code.init, R_X86_64_64, 0}};
     if (setting.layout.exit) pointers.push_back({*setting.layout.exit, code.exit, R_X86_64_64, 0});

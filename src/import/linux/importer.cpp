@@ -1,5 +1,6 @@
 #include "import/linux/importer.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "kernel/image.h"
@@ -66,7 +67,8 @@ void Importer::note_addresses_taken(const Section& table) {
 }
 
 std::vector<std::string> Importer::dependencies() const {
-    const std::string list = kernel::module_info(elf_, "depends");
+    std::string list = kernel::module_info(elf_, "depends");
+    std::ranges::replace(list, '-', '_');  // modpost lists the names of files
     std::vector<std::string> names;
     for (const auto name : std::views::split(list, ',')) names.emplace_back(name.begin(), name.end());
     return names;

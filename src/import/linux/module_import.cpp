@@ -76,10 +76,10 @@ void ModuleImport::refuse_by_licence() {
 void ModuleImport::report_undefined() {
     const Importer& importer = setting_.importer;
     const auto any_provider = [&](auto holds) { return std::ranges::any_of(setting_.providers, holds); };
-    const bool has_other_dependencies = std::ranges::any_of(importer.dependencies(), [&](std::string name) {
-        std::ranges::replace(name, '-', '_');  // modpost lists files' names
-        return !any_provider([&](const Provider& provider) { return provider.name() == name; });
-    });
+    const bool has_other_dependencies =
+        std::ranges::any_of(importer.dependencies(), [&](const std::string& name) {
+            return !any_provider([&](const Provider& provider) { return provider.name() == name; });
+        });
     for (const auto& entry : importer.references()) {
         const std::string name(entry.first);
         if (entry.second.is_weak || name == "_GLOBAL_OFFSET_TABLE_" || importer.versions().find(name) ||

@@ -24,6 +24,9 @@ std::variant<Address, Refusal> by_anchor(const Provider& provider, const Symbol&
 
 /// Namesakes are counted from 1: by address in vmlinux, and in the order of its symbol table in a module.
 std::variant<Address, Refusal> by_livepatch(const Provider& provider, const Found& found) {
+    if (provider.name().find('.') != std::string::npos)
+        return Refusal{Reason::Unreachable,
+                       "a livepatch relocation cannot name a module with a dot in its name"};
     const std::vector<uint32_t> namesakes = provider.namesakes(found.symbol.name);
     size_t position = namesakes.size() > 1 ? 1 : 0;
     for (const uint32_t index : namesakes) {
