@@ -14,9 +14,9 @@ def run_link(command: Command, output: Path) -> Cost:
 
 
 def compare_lookups(commands: dict[str, Command], runs: int) -> None:
-    """libctf gives the time for every index last. We always look up every index, and give that for inflating."""
+    """libctf gives the time for every index last. We always look up every index, and give that for opening."""
     rounds = [{name: output_of(command).split() for name, command in commands.items()} for _ in range(runs)]
-    titles = ("symbols", "defined, ms", "every index, ms", "inflating, ms", "warm by name, ns")
+    titles = ("symbols", "defined, ms", "every index, ms", "opening, ms", "warm by name, ns")
     print(f"\nopening and looking up, CPU time\n{'':<36}" + "".join(f"{title:>18}" for title in titles))
     for name in commands:
         typed, cold, warm, last = (statistics.median(float(row[name][i]) for row in rounds) for i in range(4))

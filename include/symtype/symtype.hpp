@@ -147,9 +147,9 @@ struct OpenOptions {
 
 /// Any file that has types: ELF, an archive, raw BTF or CTF or a kernel's boot image, compressed or not.
 ///
-/// BTF or CTF answers first, and DWARF is read only for what that lacks. The first look-up of each sort makes
-/// an index, and later ones take no lock. Any number of threads may use a file and its types. Copies share
-/// it.
+/// BTF or CTF answers first, and DWARF is read only for what that lacks. The first few look-ups of each sort
+/// make an index, and later ones take no lock. Any number of threads may use a file and its types. Copies
+/// share it.
 class SYMTYPE_EXPORT File {
 public:
     /// The file is mapped. It may be replaced while it is open, but not written to.

@@ -16,6 +16,9 @@ namespace {
 using detail::Graph;
 using detail::SymbolList;
 
+/// An index of a kernel's BTF costs as much as ten searches or more, and many users have a single question.
+constexpr size_t kSearchesBeforeIndex = 4;
+
 enum class Depth : uint8_t { Cheapest, Dwarf };
 
 /// The CTF of a linked file says outright what type each exported symbol has. That spares binding them, and
@@ -42,8 +45,9 @@ public:
     [[nodiscard]] Type by_index(uint32_t index) const { return type_of(lookup_.by_index(index)); }
     [[nodiscard]] Type by_name(std::string_view name) const {
         const ctf::SymbolEntry* entry = lookup_.by_name(name);
-        return entry != nullptr && entry->source != ctf::SymbolEntry::Source::Variables ? type_of(entry->type)
-                                                                                        : Type();
+        if (entry == nullptr) return {};
+        const std::vector<Type>& types = by_entry_.get(mutex_, [&] { return type_entries(); });
+        return types[static_cast<size_t>(entry - lookup_.tables().entries().data())];
     }
 
 private:
@@ -51,18 +55,30 @@ private:
         return type ? graph_.reach(graph_.dicts->find(type), type.dict) : Type();
     }
 
+    /// A variable section's entry gets none: it may be one of several statics.
+    [[nodiscard]] std::unique_ptr<std::vector<Type>> type_entries() const {
+        auto types = std::make_unique<std::vector<Type>>();
+        for (const ctf::SymbolEntry& entry : lookup_.tables().entries())
+            types->push_back(entry.source != ctf::SymbolEntry::Source::Variables ? type_of(entry.type)
+                                                                                 : Type());
+        return types;
+    }
+
     Graph graph_;
     ctf::SymbolLookup lookup_;
+    mutable std::mutex mutex_;
+    Lazy<std::vector<Type>> by_entry_;
 };
 
 /// One format's graph. Its source is asked only what needs no lock.
 struct SourceTypes {
     const TypeSource* source = nullptr;  ///< Null if the file lacks the format.
-    std::optional<Graph> graph;
+    const Graph* graph = nullptr;
     Lazy<TypeNameIndex> names;
+    mutable std::atomic<size_t> searches = 0;
 
     [[nodiscard]] Type type(TypeId id) const {
-        return detail::Access::make_type(&*graph, index_of(id), source->scope_of(id));
+        return detail::Access::make_type(graph, index_of(id), source->scope_of(id));
     }
 };
 
@@ -94,21 +110,30 @@ public:
     [[nodiscard]] const std::string& name() const { return image.origin().file; }
 
     const SymbolList& symbols(Depth depth) {
-        if (depth == Depth::Dwarf && file().primary().format() != "DWARF") {
-            return deep_symbols_.get(mutex_, [&] {
-                std::vector<SymbolInfo> infos = symbols(Depth::Cheapest).infos();
-                const auto unplaced = std::ranges::find_if(infos, [](auto& info) { return !info.placement; });
-                file().assign_types(std::span(infos.begin(), unplaced));
-                return std::make_unique<SymbolList>(std::move(infos), name());
-            });
-        }
-        return symbols_.get(mutex_,
-                            [&] { return std::make_unique<SymbolList>(file().list_symbols(), name()); });
+        const SymbolList& cheap = symbols_.get(
+            mutex_, [&] { return std::make_unique<SymbolList>(file().list_symbols(std::nullopt), graphs_); });
+        if (depth == Depth::Cheapest || cheap.is_settled() || file().primary().format() == "DWARF")
+            return cheap;
+        return deep_symbols_.get(mutex_, [&] {
+            std::vector<SymbolInfo> infos = cheap.infos();
+            const auto unplaced = std::ranges::find_if(infos, [](auto& info) { return !info.placement; });
+            file().assign_types(std::span(infos.begin(), unplaced));
+            return std::make_unique<SymbolList>(std::move(infos), graphs_);
+        });
+    }
+
+    /// A list of the cheapest depth that has at least this name's symbols.
+    const SymbolList& symbols_including(std::string_view wanted) {
+        if (const SymbolList* all = symbols_.if_made()) return *all;
+        const std::scoped_lock lock(mutex_);
+        if (searched_.size() == kSearchesBeforeIndex || !file().can_list_one_name())
+            return symbols(Depth::Cheapest);
+        return searched_.emplace_back(file().list_symbols(without_version(wanted)), graphs_);
     }
 
     /// The cheapest list that has the last word on this name.
     const SymbolList& symbols_for(std::string_view wanted) {
-        const SymbolList& cheap = symbols(Depth::Cheapest);
+        const SymbolList& cheap = symbols_including(wanted);
         bool settled = true;
         cheap.for_each_named(wanted, [&](const Symbol& symbol) { settled &= cheap.is_settled(symbol); });
         return settled ? cheap : symbols(Depth::Dwarf);
@@ -137,7 +162,7 @@ public:
             });
             auto made = std::make_unique<SourceTypes>();
             made->source = source;
-            if (source != nullptr) made->graph.emplace(source->graph(), source->format(), name());
+            if (source != nullptr) made->graph = &graphs_.add(source->graph(), source->format());
             return made;
         });
     }
@@ -149,7 +174,9 @@ public:
         const TypeGraph& graph = *from.graph->types;
         const auto* dicts = dynamic_cast<const ctf::DeclaredView*>(&graph);
         const auto make_index = [&] { return std::make_unique<TypeNameIndex>(graph); };
-        for (const TypeId id : from.names.get(mutex_, make_index).find(wanted)) {
+        const bool searches = from.names.if_made() == nullptr && from.searches++ < kSearchesBeforeIndex;
+        for (const TypeId id : searches ? symtype::find_types(graph, wanted)
+                                        : from.names.get(mutex_, make_index).find(wanted)) {
             const auto is_copy = [&](Type other) { return dicts->are_copies(id, Access::id_of(other)); };
             if (dicts == nullptr || std::ranges::none_of(found, is_copy)) found.push_back(from.type(id));
         }
@@ -172,6 +199,8 @@ private:
 
     std::recursive_mutex mutex_;
     Lazy<TypedFile> file_;
+    Graphs graphs_{name()};
+    std::deque<SymbolList> searched_;  ///< Each for one name.
     Lazy<SymbolList> symbols_;
     Lazy<SymbolList> deep_symbols_;
     std::array<Lazy<Table>, 2> tables_;
@@ -220,7 +249,7 @@ Type File::symbol_type(std::string_view name) const {
         if (ambiguous) fail(state_->name(), "several symbols are named '{}', and their types differ", name);
         return best != nullptr ? best->type : Type();
     };
-    if (const std::optional<Type> type = choose(state_->symbols(Depth::Cheapest), true)) return *type;
+    if (const std::optional<Type> type = choose(state_->symbols_including(name), true)) return *type;
     return *choose(state_->symbols(Depth::Dwarf), false);
 }
 

@@ -3,6 +3,8 @@
 // What stands behind the public handles. In symtype::api, `Type`, `Kind` and `Member` are the public ones,
 // and the graph's own are written with `symtype::`.
 
+#include <deque>
+
 #include "ctf/view.h"
 #include "open/typed_file.h"
 #include <symtype/symtype.hpp>
@@ -21,6 +23,21 @@ struct Graph {
 
     /// With a forward resolved.
     [[nodiscard]] Type reach(TypeId id, uint32_t scope) const;
+};
+
+/// The graphs of one file, each once, so that equal nodes are equal types. They never move.
+class Graphs {
+public:
+    explicit Graphs(std::string place) : place_(std::move(place)) {}
+
+    const Graph& add(const std::shared_ptr<const TypeGraph>& types, std::string_view format) {
+        const auto known = std::ranges::find(graphs_, types, &Graph::types);
+        return known != graphs_.end() ? *known : graphs_.emplace_back(types, format, place_);
+    }
+
+private:
+    std::string place_;
+    std::deque<Graph> graphs_;
 };
 
 struct Access {

@@ -2,17 +2,19 @@
 
 namespace symtype::api::detail {
 
-SymbolList::SymbolList(std::vector<SymbolInfo> infos, const std::string& place)
+SymbolList::SymbolList(std::vector<SymbolInfo> infos, Graphs& graphs)
     : infos_(std::move(infos)), by_name_(infos_.size()), next_namesake_(infos_.size() + 1) {
     symbols_.reserve(infos_.size());
     for (const SymbolInfo& info : infos_) {
         Symbol& symbol = symbols_.emplace_back(Symbol{.name = info.name,
-                                                      .type = type_of(info, place),
+
                                                       .is_function = info.kind == symtype::Kind::Function,
                                                       .size = info.size.value_or(0),
                                                       .section = info.section,
                                                       .binding = ""});
+        if (info.typed()) symbol.type = graphs.add(info.graph, info.format).reach(info.type, info.scope);
         settled_.push_back(!info.placement || TypedFile::is_settled(info));
+        all_settled_ = all_settled_ && settled_.back();
         if (!info.placement) continue;
         symbol.index = info.placement->index;
         symbol.address = info.placement->address;
@@ -28,14 +30,6 @@ SymbolList::SymbolList(std::vector<SymbolInfo> infos, const std::string& place)
         if (first != number) next_namesake_[last_namesake[first]] = number;
         last_namesake[first] = number;
     }
-}
-
-Type SymbolList::type_of(const SymbolInfo& info, const std::string& place) {
-    if (!info.typed()) return {};
-    const auto known = std::ranges::find(graphs_, info.graph, &Graph::types);
-    const Graph& graph =
-        known != graphs_.end() ? *known : graphs_.emplace_back(info.graph, info.format, place);
-    return graph.reach(info.type, info.scope);
 }
 
 }  // namespace symtype::api::detail

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "api/handles.h"
 #include "support/hash.h"
 #include "support/id_index.h"
@@ -11,7 +9,7 @@ namespace symtype::api::detail {
 /// A file's symbols with their types, indexed by name and by their place in the symbol table. Immutable.
 class SymbolList {
 public:
-    SymbolList(std::vector<SymbolInfo> infos, const std::string& place);
+    SymbolList(std::vector<SymbolInfo> infos, Graphs& graphs);
     SymbolList(const SymbolList&) = delete;
     SymbolList& operator=(const SymbolList&) = delete;
     ~SymbolList() = default;
@@ -23,6 +21,7 @@ public:
     [[nodiscard]] bool is_settled(const Symbol& symbol) const {
         return settled_[static_cast<size_t>(&symbol - symbols_.data())];
     }
+    [[nodiscard]] bool is_settled() const { return all_settled_; }
     /// Null if the entry defines nothing.
     [[nodiscard]] const Symbol* at_index(uint32_t index) const {
         return index < by_index_.size() ? at(by_index_[index]) : nullptr;
@@ -47,12 +46,11 @@ private:
     [[nodiscard]] const Symbol* at(uint32_t number) const {
         return number != 0 ? &symbols_[number - 1] : nullptr;
     }
-    Type type_of(const SymbolInfo& info, const std::string& place);
 
     std::vector<SymbolInfo> infos_;
-    std::deque<Graph> graphs_;
     std::vector<Symbol> symbols_;
     std::vector<bool> settled_;
+    bool all_settled_ = true;
     IdIndex by_name_;
     std::vector<uint32_t> next_namesake_;
     std::vector<uint32_t> by_index_;

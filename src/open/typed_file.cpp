@@ -154,18 +154,24 @@ std::vector<SymbolInfo> TypedFile::all_symbols() {
     return symbols;
 }
 
-std::vector<SymbolInfo> TypedFile::list_symbols() {
-    if (symbol_file() == nullptr) return primary().declarations(std::nullopt);
-    std::vector<SymbolInfo> symbols = find_defined_symbols(*symbol_file());
+std::vector<SymbolInfo> TypedFile::list_symbols(std::optional<std::string_view> name) {
+    if (symbol_file() == nullptr) return primary().declarations(name);
+    std::vector<SymbolInfo> symbols =
+        name ? find_symbols_named(*symbol_file(), *name, false) : find_defined_symbols(*symbol_file());
     add_descriptors(*symbol_file(), *files_.program, symbols);
     primary().assign_types(symbols);
     if (!compact_) return symbols;
-    std::vector<SymbolInfo> declared = compact_->declarations(std::nullopt);
+    std::vector<SymbolInfo> declared = compact_->declarations(name);
     boost::unordered_flat_set<std::string_view, TextHash> names(symbols.size());
     for (const SymbolInfo& symbol : symbols) names.insert(without_version(symbol.name));
     std::erase_if(declared, [&](const SymbolInfo& symbol) { return names.contains(symbol.name); });
     std::ranges::move(declared, std::back_inserter(symbols));
     return symbols;
+}
+
+bool TypedFile::can_list_one_name() {
+    return primary().format() == "BTF" && primary().first_own_type() == TypeId{1} &&
+           (symbol_file() == nullptr || symbol_file()->find_section_of_type(SHT_SYMTAB) != nullptr);
 }
 
 bool TypedFile::is_settled(const SymbolInfo& symbol) { return symbol.typed() && !may_be_placeholder(symbol); }

@@ -49,7 +49,10 @@ public:
     std::vector<SymbolInfo> symbols_at(uint64_t address);
     std::vector<SymbolInfo> all_symbols();
     /// All that symbol_file() defines, typed by primary() alone, and then what only that declares.
-    std::vector<SymbolInfo> list_symbols();
+    /// With a name, which has no version, only that part of the list; see can_list_one_name().
+    std::vector<SymbolInfo> list_symbols(std::optional<std::string_view> name);
+    /// Whether that is much quicker than the whole list, and gives the same.
+    bool can_list_one_name();
     /// Types some symbols of symbol_file() by the first source that can.
     void assign_types(std::span<SymbolInfo> symbols);
     /// Whether assign_types() would leave a symbol from list_symbols() as it is.

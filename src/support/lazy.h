@@ -12,9 +12,11 @@ namespace symtype {
 template <typename Value>
 class Lazy {
 public:
+    [[nodiscard]] Value* if_made() const { return ready_.load(std::memory_order_acquire); }
+
     /// `make` returns a unique_ptr, and runs under `mutex`. If it throws, the next call tries again.
     Value& get(auto& mutex, auto make) const {
-        if (Value* value = ready_.load(std::memory_order_acquire)) [[likely]]
+        if (Value* value = if_made()) [[likely]]
             return *value;
         const std::scoped_lock lock(mutex);
         if (!value_) value_ = make();

@@ -181,6 +181,29 @@ TEST_F(ApiReading, StaticsAreToldApartByIndex) {
     EXPECT_REFUSED(File::open(path("a.o")).symbol_type(SymbolTable::Dynamic, 1), "a.o: has no .dynsym");
 }
 
+TEST_F(ApiReading, TheIndexesAnswerAsTheFirstSearchesDo) {
+    library(
+        "gcc -g -fPIC -shared a.c b.c -o lib.so; symtype encode lib.so -o raw; symtype encode lib.so --into "
+        "lib.so");
+    const auto answer = [](const File& file, const char* name) {
+        std::string text;
+        for (const api::Symbol& symbol : file.find_symbols(name))
+            text += fmt::format("{} {};", symbol.index, symbol.type ? symbol.type.declaration(name) : "");
+        for (const api::Type type : file.find_types(name)) text += fmt::format("{};", type.id());
+        return text;
+    };
+    for (const char* input : {"lib.so", "raw"}) {
+        const File indexed = File::open(path(input));
+        const api::Type first = indexed.symbol_type("walk");
+        for (int i = 0; i < 10; ++i) EXPECT_EQ(answer(indexed, "absent"), "");
+        EXPECT_EQ(indexed.symbol_type("walk"), first);
+        EXPECT_EQ(indexed.type(first.id()), first);
+        for (const char* name :
+             {"twin", "hidden", "walk", "missing", "_init", "clash", "unsigned", "union clash"})
+            EXPECT_EQ(answer(indexed, name), answer(File::open(path(input)), name)) << input << ": " << name;
+    }
+}
+
 TEST_F(ApiReading, ANameMeansItsDefaultVersion) {
     write("v.map", "V1 { global: f; local: *; }; V2 { global: f; } V1;");
     compile("v.c", R"(__attribute__((symver("f@V1"))) char old(void) { return 1; }
