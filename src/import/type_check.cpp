@@ -11,6 +11,9 @@ bool matters(const Change& change) {
         case ChangeKind::DefinitionGained:
         case ChangeKind::DefinitionLost:
             return false;
+        case ChangeKind::MemberRemoved:
+            // What `dump --format c` makes up to give an aligned type its size.
+            return !change.before.name.starts_with("__padding");
         case ChangeKind::Type:
         case ChangeKind::ResultType:
         case ChangeKind::ParameterType:

@@ -67,6 +67,8 @@ constexpr auto kPairs = std::to_array<Pair>({
     {"struct $s; extern struct $s *@", "struct $s { int a; } *@", "accepted"},
     {"typedef void $t; extern $t *@", "typedef struct { int a; } $t; $t *@", "accepted"},
     {"typedef void $t; extern $t *@", "typedef int $t; $t *@", "declared as void, but defined as int"},
+    {"union $u { int a; char __padding0[64]; }; extern union $u *@",
+     "union __attribute__((aligned(64))) $u { int a; } *@", "accepted"},
     {"extern struct $s @", "struct $s { int a; } @", "accepted"},
     {"typedef struct $t $t; extern $t *@", "typedef struct { int a; } $t; $t *@", "accepted"},
     {"struct $s { int a; }; extern struct $s *@", "struct $s *@", "accepted"},

@@ -1,0 +1,155 @@
+"""Every command on each format, on a tiny file and on large ones, beside the fastest peer for that job."""
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from devlib.programs import Command, corpus, output_of, peer
+from measure import Setup, measure, take_turns
+
+# A case is repeated until it has taken about this long, so that short ones are steady too.
+SECONDS_PER_CASE = 0.5
+MOST_RUNS = 200
+NEGATIVE_ANSWER = 1
+
+
+class Case(NamedTuple):
+    job: str
+    ours: list[str]
+    peers: dict[str, Command]
+
+
+class Names(NamedTuple):
+    """What to ask a file about."""
+    function: str
+    struct: str
+    member: str  # a struct that others contain
+
+
+def system(program: str) -> Command:
+    return [shutil.which(program) or program]
+
+
+def gdb(file: str, command: str) -> Command:
+    return [*system("gdb"), "-batch", "-nx", "-ex", command, file]
+
+
+def common_cases(file: str, names: Names, source: str) -> list[Case]:
+    """What pahole and pfunct can do with both BTF and DWARF."""
+    pahole, pfunct = [*peer("pahole"), "-F", source], [*peer("pfunct"), "-F", source]
+    ours = [file, "--dwarf"] if source == "dwarf" else [file]
+
+    def with_gdb(peers: dict[str, Command], command: str) -> dict[str, Command]:
+        return {**peers, "gdb": gdb(file, command)} if source == "dwarf" else peers
+
+    return [
+        Case("type", ["type", *ours, names.function],
+             with_gdb({"pfunct": [*pfunct, "-P", "-f", names.function, file]}, f"whatis {names.function}")),
+        Case("type --all", ["type", *ours, "--all"], {"pfunct": [*pfunct, "-P", file]}),
+        Case("layout", ["layout", *ours, names.struct],
+             with_gdb({"pahole": [*pahole, "-C", names.struct, file]}, f"ptype /o struct {names.struct}")),
+        Case("find", ["find", *ours, "--contains", names.member],
+             {"pahole": [*pahole, "-d", "-i", names.member, file]}),
+    ]
+
+
+def btf_cases(file: str, names: Names) -> list[Case]:
+    bpftool = [*peer("bpftool"), "btf", "dump", "file", file]
+    return [
+        Case("dump", ["dump", file], {"bpftool": bpftool}),
+        Case("dump --format c", ["dump", file, "--format", "c"], {"bpftool": [*bpftool, "format", "c"]}),
+        Case("dump --json", ["dump", file, "--json"], {"bpftool": [*bpftool, "--json"]}),
+        Case("verify", ["verify", file], {"bpftool": bpftool}),
+        *common_cases(file, names, "btf"),
+    ]
+
+
+def dwarf_cases(file: str, names: Names, scratch: Path) -> list[Case]:
+    output = str(scratch / "output")
+    encode = [*peer("pahole"), "-j2", "--btf_features=default", f"--btf_encode_detached={output}", file]
+    return [
+        Case("encode", ["encode", file, "-o", output], {"pahole": encode}),
+        Case("encode --format ctf", ["encode", file, "--format", "ctf", "-o", output], {"pahole": encode}),
+        Case("dump --format c", ["dump", file, "--dwarf", "--format", "c"],
+             {"pahole": [*peer("pahole"), "-F", "dwarf", "--compile", file]}),
+        *common_cases(file, names, "dwarf"),
+    ]
+
+
+def ctf_cases(file: str, names: Names) -> list[Case]:
+    objdump = {"objdump": [*system("objdump"), "--ctf", file]}
+    return [
+        Case("dump", ["dump", file], objdump),
+        Case("verify", ["verify", file], objdump),
+        Case("type --all", ["type", file, "--all"], objdump),
+        Case("type", ["type", file, names.function], {**objdump, "gdb": gdb(file, f"whatis {names.function}")}),
+        Case("layout", ["layout", file, names.struct],
+             {**objdump, "gdb": gdb(file, f"ptype /o struct {names.struct}")}),
+    ]
+
+
+def code_cases(file: str) -> list[Case]:
+    """No peer checks or generates tables, so these stand beside what only decodes the code."""
+    objdump = {"objdump -d": [*system("objdump"), "-d", file]}
+    return [Case("check", ["check", file], objdump), Case("unwind", ["unwind", file], objdump)]
+
+
+def survey(setup: Setup, title: str, cases: list[Case]) -> None:
+    print(f"\n{title}\n{'':<22}{'CPU ms':>10}{'peak MB':>9}  {'fastest peer':<14}{'CPU ms':>10}{'peak MB':>9}"
+          f"{'ratio':>8}{'wall':>8}", flush=True)
+    for case in cases:
+        contenders = {name: partial(measure, command) for name, command in case.peers.items()}
+        first = {name: run() for name, run in contenders.items()}
+        name = min(first, key=lambda candidate: first[candidate].cpu)
+        runs = min(MOST_RUNS, max(setup.runs, int(SECONDS_PER_CASE / first[name].wall)))
+        run_ours = partial(measure, [str(setup.programs / "symtype"), *case.ours], NEGATIVE_ANSWER)
+        theirs, ours = take_turns({name: contenders[name], "symtype": run_ours}, runs).values()
+        print(f"{case.job:<22}{ours.cpu * 1e3:>10.2f}{ours.megabytes:>9.0f}  {name:<14}{theirs.cpu * 1e3:>10.2f}"
+              f"{theirs.megabytes:>9.0f}{theirs.cpu / ours.cpu:>7.1f}x{theirs.wall / ours.wall:>7.1f}x", flush=True)
+
+
+def run_tiny(setup: Setup) -> None:
+    source = setup.scratch / "tiny.c"
+    source.write_text("struct point { int x, y; }; struct line { struct point from, to; };\n"
+                      "int width(struct line *line) { return line->to.x - line->from.x; }\n")
+    names = Names("width", "line", "point")
+    dwarf, btf, ctf = (str(setup.scratch / f"{name}.so") for name in ("dwarf", "btf", "ctf"))
+    for flag, file in ("-g", dwarf), ("-gbtf", btf), ("-gctf", ctf):
+        output_of(["gcc", flag, "-O2", "-shared", str(source), "-o", file])
+    diff = Case("diff", ["diff", dwarf, dwarf], {"abidiff": [*peer("abidiff"), dwarf, dwarf]})
+    survey(setup, "A tiny library with DWARF", [*dwarf_cases(dwarf, names, setup.scratch), diff, *code_cases(dwarf)])
+    survey(setup, "The same with BTF", btf_cases(btf, names))
+    survey(setup, "The same with CTF", ctf_cases(ctf, names))
+
+
+def run_kernel(setup: Setup) -> None:
+    vmlinux, names = str(setup.kernel.vmlinux), Names("vfs_read", "task_struct", "kref")
+    survey(setup, f"The BTF of {setup.kernel.title}", btf_cases(vmlinux, names))
+    survey(setup, "Its DWARF", dwarf_cases(vmlinux, names, setup.scratch))
+
+
+def run_libraries(setup: Setup) -> None:
+    def debug_file(folder: Path, library: str) -> str:
+        notes = output_of(["readelf", "-n", str(folder / library)])
+        build_id = notes.split("Build ID: ")[1].split()[0]
+        return str(folder / "debug/.build-id" / build_id[:2] / f"{build_id[2:]}.debug")
+
+    libc = debug_file(corpus("library-pairs") / "old", "libc.so")
+    survey(setup, "glibc's compressed DWARF", dwarf_cases(libc, Names("getpwnam", "malloc_state", "timespec"), setup.scratch))
+
+    # pahole gives up early on this library, so only gdb can be asked.
+    folder = corpus("large-library")
+    ceph = debug_file(folder, "libceph-common.so")
+    survey(setup, "A large C++ library's compressed DWARF", [
+        Case("type", ["type", ceph, "ceph_str_hash_linux"], {"gdb": gdb(ceph, "whatis ceph_str_hash_linux")}),
+        Case("layout", ["layout", ceph, "pg_pool_t"], {"gdb": gdb(ceph, "ptype /o pg_pool_t")}),
+        *code_cases(str(folder / "libceph-common.so")),
+    ])
+
+    linked = str(setup.scratch / "ctf.so")
+    output_of(["gcc", "-shared", "-Wl,-z,muldefs", *map(str, sorted(corpus("ctf-objects").glob("*.o"))), "-o", linked])
+    survey(setup, "binutils' libraries with ld's CTF", ctf_cases(linked, Names("bfd_openr", "bfd", "")))
+
+    clang = str(corpus("clang-library") / "libbinutils.so")
+    survey(setup, "The same from clang 19, with DWARF", [
+        *dwarf_cases(clang, Names("bfd_openr", "bfd", "bfd_hash_entry"), setup.scratch), *code_cases(clang)])
