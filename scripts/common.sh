@@ -9,7 +9,7 @@ build=$(realpath -m "${SYMTYPE_BUILD:-$root/build}")
 build_packages=(g++ cmake make libcli11-dev libfmt-dev libxxhash-dev libboost1.81-dev libdeflate-dev
     libzstd-dev liblzma-dev liblz4-dev libzydis-dev)
 test_packages=("${build_packages[@]}" ninja-build libgtest-dev libgmock-dev libbpf-dev libelf-dev
-    clang-19 lld-19 llvm-19 dwz binutils binutils-dev gdb zstd xz-utils lz4 python3
+    clang-19 lld-19 llvm-19 dwz binutils binutils-dev gdb zstd xz-utils lz4 python3 strace
     g++-aarch64-linux-gnu qemu-user libgmp-dev libssl-dev
     g++-powerpc64-linux-gnu golang-1.19-src libc6-dbg pkgconf dpkg-dev file)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 shellcheck mypy git)

@@ -1,9 +1,11 @@
 #include "cli/program.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "support/bytes.h"
 #include "support/error.h"
@@ -31,6 +33,14 @@ void prepare_heap() {
     [[maybe_unused]] static void* const volatile skipped = std::realloc(heap, before_huge_page + 1);
 }
 
+/// A file that took the number of a closed standard stream would receive its text. So a closed standard error
+/// now discards, and the other two go on failing.
+void occupy_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+    }
+}
+
 }  // namespace
 
 void use_a_heap_for_each_thread(unsigned threads) {
@@ -39,6 +49,7 @@ void use_a_heap_for_each_thread(unsigned threads) {
 
 int run_program(std::string_view name, int failure_status, const std::function<int()>& body) {
     prepare_heap();
+    occupy_closed_streams();
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // so that a size limit is an error like a full disk
     std::string message;
     try {

@@ -203,12 +203,14 @@ void ElfEditor::prepare(const std::string& path) {
             end = std::max(end, section.offset + section.size);
     }
     if (end < kWorthAThread || !std::filesystem::is_regular_file(path)) return;
-    early_copy_ = std::async(std::launch::async, [path, end, mode = mode(), image = file_->image()] {
-        auto out = std::make_unique<OutputFile>(path, mode);
-        out->reserve(end);
-        copy_up_to(end, image, *out);
-        return out;
-    });
+    // If no thread can be had, write() does the copying.
+    early_copy_ = std::async(std::launch::async | std::launch::deferred,
+                             [path, end, mode = mode(), image = file_->image()] {
+                                 auto out = std::make_unique<OutputFile>(path, mode);
+                                 out->reserve(end);
+                                 copy_up_to(end, image, *out);
+                                 return out;
+                             });
 }
 
 void ElfEditor::write(const std::string& path) {

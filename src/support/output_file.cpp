@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <random>
-#include <sys/stat.h>
 
 #include "support/error.h"
 
@@ -22,6 +22,22 @@ fs::path follow_links(fs::path path) {
     return path;
 }
 
+/// Holds back the signals that could end the program between two steps.
+class DeferredSignals {
+public:
+    DeferredSignals() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &before_);
+    }
+    DeferredSignals(const DeferredSignals&) = delete;
+    DeferredSignals& operator=(const DeferredSignals&) = delete;
+    ~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path, unsigned mode) : path_(std::move(path)) {
@@ -34,6 +50,10 @@ OutputFile::OutputFile(std::string path, unsigned mode) : path_(std::move(path))
         if (!file_.valid()) fail_with_errno(path_, "write");
         return;
     }
+    if (exists) {
+        old_ = old;
+        mode = old.st_mode & 0700U;  // until it has its group
+    }
     const fs::path target = follow_links(path_);
     target_ = target;
     const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
@@ -45,11 +65,6 @@ OutputFile::OutputFile(std::string path, unsigned mode) : path_(std::move(path))
         file_ = FileDescriptor(open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
         if (!file_.valid()) fail_with_errno(path_, "create");
         temporary_ = name;
-    }
-    if (exists) {
-        // Only root may give a file away. For others it becomes their own, without set-id bits.
-        const bool same_owner = fchown(file_.get(), old.st_uid, old.st_gid) == 0;
-        fchmod(file_.get(), old.st_mode & (same_owner ? 07777U : 0777U));
     }
 }
 
@@ -86,10 +101,22 @@ void OutputFile::pad_to(uint64_t offset) {
     while (size_ < offset) write(Bytes(kZeros).first(std::min<uint64_t>(kZeros.size(), offset - size_)));
 }
 
+void OutputFile::keep_owner_and_mode(const struct stat& old) const {
+    // Only root may give a file away. For others it becomes their own, in the old group if they are in it.
+    const bool same_owner = fchown(file_.get(), old.st_uid, old.st_gid) == 0;
+    const bool same_group = same_owner || fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    const mode_t mode = old.st_mode & (01777U | (same_owner ? S_ISUID : 0U) | (same_group ? S_ISGID : 0U));
+    // FAT and the like have no modes to keep.
+    if (fchmod(file_.get(), mode) != 0 && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
+        fail_with_errno(path_, "keep the mode");
+}
+
 void OutputFile::commit() {
     if (target_.empty()) return;
+    if (old_) keep_owner_and_mode(*old_);  // only now, since writing clears the set-id bits
     // Network file systems report a full disk only when a descriptor is closed.
     if (close(dup(file_.get())) != 0) fail_with_errno(path_, "write");
+    const DeferredSignals deferred;
     if (temporary_.empty()) {
         const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
         const auto link_as = [&](const std::string& name) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <sys/stat.h>
 
 #include "support/bytes.h"
 #include "support/file_descriptor.h"
@@ -31,10 +33,12 @@ public:
 
 private:
     [[nodiscard]] std::string unused_name() const;
+    void keep_owner_and_mode(const struct stat& old) const;
 
-    std::string path_;       ///< As the user gave it.
-    std::string target_;     ///< With links resolved; empty for a device or pipe.
-    std::string temporary_;  ///< The new file's name, once it has one.
+    std::string path_;                ///< As the user gave it.
+    std::string target_;              ///< With links resolved; empty for a device or pipe.
+    std::string temporary_;           ///< The new file's name, once it has one.
+    std::optional<struct stat> old_;  ///< Of the file that is replaced.
     FileDescriptor file_;
     uint64_t size_ = 0;
 };
