@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "cli/commands.h"
 #include "cli/layout_picture.h"
@@ -164,12 +165,11 @@ private:
     static std::vector<TypeId> distinct_records(const TypeGraph& graph, std::vector<TypeId> ids) {
         std::ranges::stable_partition(ids, [&](TypeId id) { return graph.type(id).is_record(); });
         std::vector<TypeId> records;
+        std::set<TypeId> seen;
         for (const TypeId id : ids) {
             const TypeId record = graph.unqualified(id);
             if (!graph.type(record).is_record() || graph.type(record).has(Flag::Incomplete)) continue;
-            if (std::ranges::none_of(records,
-                                     [&](TypeId other) { return graph.unqualified(other) == record; }))
-                records.push_back(id);
+            if (seen.insert(record).second) records.push_back(id);
         }
         return records;
     }

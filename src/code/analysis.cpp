@@ -12,6 +12,7 @@ using Kind = Routine::Kind;
 
 /// How deep a private calling convention is followed through nested calls.
 constexpr unsigned kMaxRefinements = 8;
+constexpr uint64_t kMaxWalksPerByte = 4;
 constexpr size_t kRoutinesWorthAThread = 256;
 
 }  // namespace
@@ -50,8 +51,18 @@ void Analysis::walk(std::vector<uint32_t> batch) {
             const uint32_t index = batch[position];
             if (routines_[index].kind == Kind::Part) return;
             results_[index] = walkers_[worker].walk(shared, routines_[index]);
+            count_work(walkers_[worker]);
             client_.observe(index, walkers_[worker]);
         });
+    }
+}
+
+/// Routines that overlap, or that all jump into the same code, would take quadratic time.
+void Analysis::count_work(Walker& walker) {
+    const uint64_t limit = FlowGraph::kMaxNodes + kMaxWalksPerByte * image_.elf().image().size();
+    if ((instructions_walked_ += walker.graph().size()) > limit) {
+        fail(image_.elf().name(),
+             "its functions share so much code that they pass the limit of {} instructions", limit);
     }
 }
 
@@ -187,6 +198,7 @@ void Analysis::search_gap(Range gap, std::span<const uint64_t> data, std::span<c
             if (candidate.symbol == nullptr && later != starts.end())
                 candidate.range.end = std::min(candidate.range.end, *later);
             const WalkResult result = walker.walk(shared, candidate);
+            count_work(walker);
 
             const auto is_plausible = [&](uint64_t callee) {
                 return routines_.around(callee) == nullptr || routines_.at(callee) != nullptr;

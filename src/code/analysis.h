@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "code/data_in_code.h"
@@ -38,6 +39,7 @@ private:
     [[nodiscard]] Program program() const { return {image_, facts_, routines_, summaries_, data_starts_}; }
     void add(const Routine& routine);
     void walk(std::vector<uint32_t> batch);
+    void count_work(Walker& walker);
     std::vector<uint32_t> add_callees(std::span<const uint32_t> batch);
     std::vector<uint32_t> update_summaries();
     void refine();
@@ -56,6 +58,7 @@ private:
     std::vector<uint64_t> data_starts_;
     std::vector<DataSign> data_signs_;
     std::vector<bool> stands_alone_;
+    std::atomic<uint64_t> instructions_walked_ = 0;
 };
 
 }  // namespace symtype::code

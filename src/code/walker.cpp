@@ -8,6 +8,7 @@ namespace {
 constexpr unsigned kMaxPasses = 64;
 constexpr size_t kMaxLateEdges = 24;
 constexpr uint64_t kMaxStepsPerInstruction = 512;
+constexpr uint64_t kMaxCases = 1 << 22;
 
 /// Leaves a mark, for conclude() to find the first place where it happens.
 void watch_cfa(const State& state, const Architecture& architecture, WalkResult& result) {
@@ -37,7 +38,7 @@ WalkResult Walker::walk(const Program& program, const Routine& routine) {
     tables_.clear();
     taken_.clear();
     guessed_jump_ = kNone;
-    steps_ = 0;
+    steps_ = cases_read_ = 0;
 
     graph_.add_root(routine.range.start);
     for (const Hint& hint : program.facts.hints_in(routine.range)) graph_.add_root(hint.address);
@@ -45,7 +46,7 @@ WalkResult Walker::walk(const Program& program, const Routine& routine) {
     for (unsigned pass = 0; pass < kMaxPasses; ++pass) {
         run_pass();
         gather();
-        if (steps_ > kMaxStepsPerInstruction * graph_.size() || graph_.overflowed()) break;
+        if (has_worked_too_long() || graph_.overflowed()) break;
         if (must_restart_ || guess_jump_targets()) continue;
         conclude();
         return std::move(result_);
@@ -54,6 +55,10 @@ WalkResult Walker::walk(const Program& program, const Routine& routine) {
     return {.problems = {{Problem::Kind::TooComplex, routine.range.start}},
             .reached = {routine.range},
             .written = architecture_->scratch()};
+}
+
+bool Walker::has_worked_too_long() const {
+    return steps_ > kMaxStepsPerInstruction * graph_.size() || cases_read_ > kMaxCases;
 }
 
 void Walker::run_pass() {
@@ -91,7 +96,7 @@ void Walker::run_pass() {
 void Walker::drain() {
     do {
         while (!queue_.empty()) {
-            if (steps_ > kMaxStepsPerInstruction * graph_.size()) return;
+            if (has_worked_too_long()) return;
             const Index block = queue_.top().second;
             queue_.pop();
             blocks_[block].queued = false;

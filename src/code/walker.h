@@ -100,6 +100,7 @@ private:
 
     // walker.cpp: the order of visits, and joins.
     void for_each_inner_entry(const std::function<void(uint64_t)>& visit) const;
+    [[nodiscard]] bool has_worked_too_long() const;
     void run_pass();
     void drain();
     bool take_weak_edge();
@@ -153,6 +154,7 @@ private:
     std::vector<uint64_t> taken_;
     Index guessed_jump_ = kNone;
     uint64_t steps_ = 0;
+    uint64_t cases_read_ = 0;
 
     // These last for one pass.
     std::vector<Block> blocks_;

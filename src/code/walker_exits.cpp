@@ -135,8 +135,9 @@ void Walker::jump_indirectly(Index index, const State& state) {
         known.last_seen = destination;
         SwitchTargets found;
         if (destination.is(Value::Kind::Table)) {
-            found = read_switch_table(*program_, routine_, graph_[index].address,
-                                      interpreter_.table(destination));
+            const Table& table = interpreter_.table(destination);
+            found = read_switch_table(*program_, routine_, graph_[index].address, table);
+            cases_read_ += found.extent.size() / std::max<unsigned>(table.width, 1);
         } else if (destination.is(Value::Kind::Constant) &&
                    routine_.range.contains(static_cast<uint64_t>(destination.number()))) {
             found.addresses = {static_cast<uint64_t>(destination.number())};

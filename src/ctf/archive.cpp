@@ -5,6 +5,7 @@
 
 #include "ctf/array_order.h"
 #include "support/cursor.h"
+#include "support/decompress.h"
 
 namespace symtype::ctf {
 namespace {
@@ -74,7 +75,7 @@ const object::Section* Archive::symbol_table() const {
 }
 
 void Archive::read_pieces(Blob rest) {
-    const Origin section = rest.origin();
+    stored_ = rest;
     for (uint64_t offset = 0; !rest.empty();) {
         if (is_sun_ctf(rest)) refuse_sun_ctf(rest.origin().describe());
         const size_t first = entries_.size();
@@ -83,12 +84,18 @@ void Archive::read_pieces(Blob rest) {
         const size_t next = std::min(as_text(rest.bytes()).find_first_not_of('\0', size), rest.size());
         offset += next;
         if (next == rest.size()) return;
-        rest = rest.slice(next, rest.size() - next, {section.describe(offset)});
+        rest = rest.slice(next, rest.size() - next, {stored_.origin().describe(offset)});
     }
 }
 
+void Archive::add_dict(std::string_view name, const Blob& blob) {
+    entries_.push_back({std::string(name), Dict(blob, dynamic_strings_, static_strings_), 0});
+    if (entries_.back().dict.has(kCompressed))
+        check_expansion(stored_, expanded_size_ += entries_.back().dict.expanded_size());
+}
+
 uint64_t Archive::read_bare_dict(const Blob& blob) {
-    entries_.push_back({{}, Dict(blob, dynamic_strings_, static_strings_), 0});
+    add_dict({}, blob);
     return entries_.back().dict.stored_size();
 }
 
@@ -119,9 +126,7 @@ uint64_t Archive::read_archive(const Blob& blob) {
         if (scope_ == Scope::Symbols && dict.offset() < names &&
             Dict::is_child_without_symbols(blob, dict.offset()))
             continue;
-        const Blob stored =
-            blob.slice(dict.offset(), dict.remaining(), {place, fmt::format("dict {}", text)});
-        entries_.push_back({std::string(text), Dict(stored, dynamic_strings_, static_strings_), 0});
+        add_dict(text, blob.slice(dict.offset(), dict.remaining(), {place, fmt::format("dict {}", text)}));
         const uint64_t size = entries_.back().dict.stored_size();
         end = std::max(end, dict.offset() + size);
         if ((total += size + text.size()) > blob.size()) fail(place, "corrupt: the archive's dicts overlap");

@@ -55,11 +55,14 @@ private:
     /// Each returns how many of the bytes it took.
     uint64_t read_bare_dict(const Blob& blob);
     uint64_t read_archive(const Blob& blob);
+    void add_dict(std::string_view name, const Blob& blob);
     void find_parents(size_t first);
 
     std::shared_ptr<const object::ElfFile> elf_;
     Scope scope_ = Scope::Everything;
     Origin origin_;
+    Blob stored_;
+    uint64_t expanded_size_ = 0;
     Blob dynamic_strings_;
     Blob static_strings_;
     std::vector<Entry> entries_;

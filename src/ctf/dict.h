@@ -93,6 +93,7 @@ public:
     [[nodiscard]] bool has(uint8_t flag) const { return (flags_ & flag) != 0; }
     /// How many of the blob's bytes are this dict.
     [[nodiscard]] uint64_t stored_size() const { return stored_size_; }
+    [[nodiscard]] uint64_t expanded_size() const { return body_.size(); }
 
     [[nodiscard]] bool is_child() const { return parent_name_ != 0; }
     [[nodiscard]] std::string_view parent_name() const { return string(parent_name_); }

@@ -310,7 +310,10 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     }
     file_ = nullptr;
     unplaced_thread_locals_ = unit.file->may_have_unplaced_thread_locals();
-    by_code_.clear();
+    // Not all at once: one large code would then cost megabytes in each unit.
+    for (const Plan& plan : plans_) {
+        if (plan.code != 0) by_code_[plan.code] = {};
+    }
     std::fill_n(plain_children_.begin(), 0x80, PlainChild{});
     plans_.resize(1);  // for codes that are not defined
     steps_.clear();
@@ -371,6 +374,7 @@ void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {
     }
 
     if (code >= by_code_.size()) by_code_.resize(code + 64);
+    plan.code = static_cast<uint32_t>(code);
     by_code_[code] = {fixed ? static_cast<uint16_t>(size) : Abbreviation::kVariableSize,
                       narrow_role(role, has_children, {plan.slots.data(), nullptr, encoding_.order},
                                   unplaced_thread_locals_),

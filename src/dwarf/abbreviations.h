@@ -118,6 +118,7 @@ private:
     struct Plan {
         Slots slots;
         Tag tag;
+        uint32_t code;
         uint32_t first_step;
         uint32_t step_count;
         uint32_t tail;  ///< Bytes after the last step.

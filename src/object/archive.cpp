@@ -6,9 +6,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "object/expansion.h"
 #include "object/xcoff/file.h"
 #include "object/xcoff/image.h"
 #include "support/cursor.h"
+#include "support/decompress.h"
 
 namespace symtype::object {
 namespace {
@@ -76,6 +78,23 @@ void keep_one_width(std::vector<Blob>& members, uint8_t wanted) {
     });
 }
 
+Blob open_member(const std::filesystem::path& thin_archive, std::string_view name) {
+    const std::filesystem::path path = thin_archive.parent_path() / name;
+    // A device or a pipe might never end.
+    std::error_code ignored;
+    if (std::filesystem::is_other(path, ignored))
+        fail(thin_archive.string(), "its member {} is not a regular file", name);
+    return Blob::open(path);
+}
+
+/// Otherwise each member would have the room that even the smallest file is allowed.
+void check_expansion_of_members(const Blob& archive, std::span<const Blob> members) {
+    uint64_t total = 0;
+    for (const Blob& member : members)
+        total += ElfFile::recognises(member) ? expanded_size(ElfFile(member)) : 0;
+    check_expansion(archive, total);
+}
+
 std::vector<Blob> common_members(const Blob& image) {
     const std::string& path = image.origin().file;
     const bool thin = image.starts_with(kThinMagic);
@@ -103,8 +122,7 @@ std::vector<Blob> common_members(const Blob& image) {
         }
         name = trim_end(name, '/');
         if (name.starts_with("__.SYMDEF")) continue;
-        members.push_back(thin ? Blob::open(std::filesystem::path(path).parent_path() / name)
-                               : member_of(image, name, body));
+        members.push_back(thin ? open_member(path, name) : member_of(image, name, body));
     }
     return members;
 }
@@ -119,6 +137,7 @@ bool is_archive(const Blob& image) {
 
 std::vector<Blob> archive_members(const Blob& image, uint8_t word_size) {
     std::vector<Blob> members = is_big_archive(image) ? big_members(image) : common_members(image);
+    if (!image.starts_with(kThinMagic)) check_expansion_of_members(image, members);
     keep_one_width(members, word_size != 0 ? word_size : default_word_size());
     for (Blob& member : members) member = present_xcoff(member);
     return members;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "object/expansion.h"
 #include "object/notes.h"
 #include "object/xcoff/image.h"
 #include "support/cursor.h"
@@ -39,8 +40,38 @@ std::vector<Record> read_table(const ElfFile& file, const char* what, uint64_t o
     return records;
 }
 
-Blob rest_of(const Blob& blob, const Cursor& cursor) {
-    return blob.slice(cursor.offset(), cursor.remaining(), blob.origin());
+bool lies_within(const ElfFile& file, const Section& section) {
+    return section.has_bytes() && fits(section.offset, section.size, file.image().size());
+}
+
+struct Compression {
+    uint32_t method;
+    uint64_t size;
+    size_t header_size;
+};
+
+/// Nothing for a plain section. It never throws: a header that is cut short is read from the slack.
+std::optional<Compression> compression_of(const ElfFile& file, const Section& section) {
+    const bool is_flagged = (section.flags & SHF_COMPRESSED) != 0;
+    if (!(is_flagged || section.name.starts_with(".zdebug")) || !lies_within(file, section))
+        return std::nullopt;
+    const Bytes stored = file.image().bytes().subspan(section.offset, section.size);
+    if (is_flagged) {
+        const size_t word = file.encoding().word_size;
+        return Compression{load<uint32_t>(stored.data(), file.order()),
+                           load_sized(stored.data() + word, word, file.order()), 3 * word};
+    }
+    if (!as_text(stored).starts_with("ZLIB")) return std::nullopt;
+    return Compression{ELFCOMPRESS_ZLIB, load<uint64_t>(stored.data() + 4, ByteOrder::Big), 12};
+}
+
+/// Many headers for the same bytes would multiply the work that a file can ask for.
+void refuse_overlaps(const ElfFile& file) {
+    uint64_t total = 0;
+    for (const Section& section : file.sections()) total += lies_within(file, section) ? section.size : 0;
+    if (total / 2 > file.image().size())
+        fail(file.name(), "corrupt: its sections overlap, and hold {} bytes of a file of {}", total,
+             file.image().size());
 }
 
 }  // namespace
@@ -49,6 +80,8 @@ ElfFile::ElfFile(Blob image) : image_(std::move(image)), encoding_(read_encoding
     header_ = read_table<FileHeader>(*this, "ELF header", EI_NIDENT, 1,
                                      encoding_.file_header_size() - EI_NIDENT)[0];
     if (header_.sections_offset != 0) read_sections();
+    refuse_overlaps(*this);
+    check_expansion(image_, expanded_size(*this));
     assign_addresses();
 }
 
@@ -117,24 +150,24 @@ Blob ElfFile::contents(const Section& section) const {
     Origin origin{name(), std::string(is_xcoff(*this) ? xcoff_section_name(section.name) : section.name)};
     if (!section.has_bytes()) return image_.slice(0, 0, std::move(origin));
     Blob stored = image_.slice(section.offset, section.size, std::move(origin));
-    if ((section.flags & SHF_COMPRESSED) != 0) {
-        Cursor header(stored, order());
-        const uint32_t method = header.u32();
-        if (method != ELFCOMPRESS_ZLIB && method != kCompressZstd) {
-            fail(stored.origin().describe(), "unknown compression method {}", method);
-        }
-        if (encoding_.wide()) header.skip(4);
-        const uint64_t size = header.sized(encoding_.word_size);
-        header.skip(encoding_.word_size);
-        return decompress_exactly(rest_of(stored, header),
-                                  method == kCompressZstd ? Codec::Zstd : Codec::Zlib, size);
+    const std::optional<Compression> compression = compression_of(*this, section);
+    if (!compression) return stored;
+    const auto [method, size, header_size] = *compression;
+    if (method != ELFCOMPRESS_ZLIB && method != kCompressZstd)
+        fail(stored.origin().describe(), "unknown compression method {}", method);
+    return decompress_exactly(
+        stored.slice(header_size, stored.size() - std::min(header_size, stored.size()), stored.origin()),
+        method == kCompressZstd ? Codec::Zstd : Codec::Zlib, size);
+}
+
+uint64_t expanded_size(const ElfFile& file) {
+    uint64_t total = 0;
+    for (const Section& section : file.sections()) {
+        // One that passes the limit alone is refused by its name, and only if it is needed.
+        const std::optional<Compression> compression = compression_of(file, section);
+        if (compression && compression->size <= expansion_limit(section.size)) total += compression->size;
     }
-    if (section.name.starts_with(".zdebug") && stored.starts_with("ZLIB")) {
-        Cursor header(stored, ByteOrder::Big, 4);
-        const uint64_t size = header.u64();
-        return decompress_exactly(rest_of(stored, header), Codec::Zlib, size);
-    }
-    return stored;
+    return total;
 }
 
 Blob ElfFile::find_note(std::string_view owner, uint32_t type) const {

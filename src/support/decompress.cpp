@@ -26,7 +26,7 @@ constexpr std::string_view kLegacyLz4Magic = "\x02\x21\x4c\x18";
 // of streams, and stop at what is none: kbuild appends the expanded size to a kernel.
 
 std::optional<size_t> expand_deflate(const Blob& packed, Codec codec, std::span<uint8_t> out,
-                                     size_t* stored_size = nullptr) {
+                                     size_t* stored_size) {
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
     if (!state) throw std::bad_alloc();
@@ -61,6 +61,7 @@ std::optional<size_t> expand_zstd(const Blob& packed, std::span<uint8_t> out) {
     } while (starts_frame(rest));
     const size_t result = ZSTD_decompress(out.data(), out.size(), packed.data(), packed.size() - rest.size());
     if (ZSTD_getErrorCode(result) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(result) != 0) fail_corrupt(packed, "zstd");
     return result;
 }
@@ -75,7 +76,8 @@ std::optional<size_t> expand_xz(const Blob& packed, std::span<uint8_t> out) {
         if (lzma_stream_decoder(&stream, Blob::kMaxUnpackedSize, 0) != LZMA_OK) throw std::bad_alloc();
         stream.next_in = in.data();
         stream.avail_in = in.size();
-        if (lzma_code(&stream, LZMA_FINISH) != LZMA_STREAM_END) {
+        if (const lzma_ret result = lzma_code(&stream, LZMA_FINISH); result != LZMA_STREAM_END) {
+            if (result == LZMA_MEM_ERROR) throw std::bad_alloc();
             if (stream.avail_out == 0) return std::nullopt;
             fail_corrupt(packed, "xz");
         }
@@ -128,35 +130,30 @@ std::optional<size_t> expand_lz4(const Blob& packed, std::span<uint8_t> out) {
     return total;
 }
 
-/// Room that is never written costs nothing, so `capacity` may be generous.
-std::optional<Blob> expand(const Blob& packed, Codec codec, size_t capacity) {
+/// Room that is never written costs only address space, so `capacity` may be generous.
+std::optional<Blob> expand(const Blob& packed, Codec codec, size_t capacity, size_t* stored_size = nullptr) {
     std::optional<size_t> size;
-    const Blob room = Blob::make(packed.origin(), capacity, [&](std::span<uint8_t> out) {
-        size = codec == Codec::Zstd  ? expand_zstd(packed, out)
-               : codec == Codec::Xz  ? expand_xz(packed, out)
-               : codec == Codec::Lz4 ? expand_lz4(packed, out)
-                                     : expand_deflate(packed, codec, out);
-    });
-    if (!size) return std::nullopt;
-    return room.slice(0, *size, packed.origin());
+    try {
+        const Blob room = Blob::make(packed.origin(), capacity, [&](std::span<uint8_t> out) {
+            size = codec == Codec::Zstd  ? expand_zstd(packed, out)
+                   : codec == Codec::Xz  ? expand_xz(packed, out)
+                   : codec == Codec::Lz4 ? expand_lz4(packed, out)
+                                         : expand_deflate(packed, codec, out, stored_size);
+        });
+        if (!size) return std::nullopt;
+        return room.slice(0, *size, packed.origin());
+    } catch (const std::bad_alloc&) {
+        fail(packed.origin().describe(), "out of memory while expanding {} bytes of compressed data",
+             packed.size());
+    }
 }
 
-/// Real programs and their DWARF shrink to no less than about a twentieth. A bomb goes far beyond.
-uint64_t expansion_limit(const Blob& packed) {
-    constexpr uint64_t kRatio = 128;
-    constexpr uint64_t kAlwaysAllowed = 128 << 20;
-    return std::clamp(packed.size() * kRatio, kAlwaysAllowed, Blob::kMaxUnpackedSize);
-}
-
-[[noreturn]] void fail_too_large(const Blob& packed) {
-    fail(packed.origin().describe(),
-         "{} bytes of compressed data expand past their limit of {} MiB; if that is intended, decompress "
-         "them first",
-         packed.size(), expansion_limit(packed) >> 20);
-}
-
-[[noreturn]] void fail_wrong_size(const Blob& packed, uint64_t size) {
-    fail(packed.origin().describe(), "the compressed data does not expand to its stated {} bytes", size);
+Blob expand_exactly(const Blob& packed, Codec codec, uint64_t size, size_t* stored_size) {
+    check_expansion(packed, size);
+    const std::optional<Blob> blob = expand(packed, codec, size, stored_size);
+    if (!blob || blob->size() != size)
+        fail(packed.origin().describe(), "the compressed data does not expand to its stated {} bytes", size);
+    return *blob;
 }
 
 }  // namespace
@@ -169,30 +166,40 @@ std::optional<Codec> detect_codec(const Blob& blob) {
     return std::nullopt;
 }
 
+/// Real programs and their DWARF shrink to no less than about a twentieth. A bomb goes far beyond.
+uint64_t expansion_limit(uint64_t packed_size) {
+    constexpr uint64_t kRatio = 128;
+    constexpr uint64_t kAlwaysAllowed = 128 << 20;
+    return std::clamp(packed_size * kRatio, kAlwaysAllowed, Blob::kMaxUnpackedSize);
+}
+
+void check_expansion(const Blob& packed, uint64_t size) {
+    if (size <= expansion_limit(packed.size())) return;
+    fail(packed.origin().describe(),
+         "{} bytes of compressed data expand past their limit of {} MiB; if that is intended, decompress "
+         "them first",
+         packed.size(), expansion_limit(packed.size()) >> 20);
+}
+
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size) {
-    if (size > expansion_limit(packed)) fail_too_large(packed);
-    const std::optional<Blob> blob = expand(packed, codec, size);
-    if (!blob || blob->size() != size) fail_wrong_size(packed, size);
-    return *blob;
+    return expand_exactly(packed, codec, size, nullptr);
 }
 
 Inflated inflate_prefix(const Blob& packed, uint64_t size) {
-    constexpr uint64_t kBestRatio = 1032;
-    if (size / kBestRatio > packed.size()) fail_wrong_size(packed, size);
     Inflated result;
-    result.blob = Blob::make(packed.origin(), size, [&](std::span<uint8_t> out) {
-        if (expand_deflate(packed, Codec::Zlib, out, &result.stored_size) != size)
-            fail_wrong_size(packed, size);
-    });
+    result.blob = expand_exactly(packed, Codec::Zlib, size, &result.stored_size);
     return result;
 }
 
 Blob decompress_if_packed(const Blob& file) {
     const std::optional<Codec> codec = detect_codec(file);
     if (!codec) return file;
-    const std::optional<Blob> blob = expand(file, *codec, expansion_limit(file));
-    if (!blob) fail_too_large(file);
-    return *blob;
+    // Room for the whole limit would not be had under a cap on memory. Nearly all files fit the first try.
+    for (uint64_t room = std::max<uint64_t>(file.size() * 16, 8 << 20);; room *= 16) {
+        room = std::min(room, expansion_limit(file.size()));
+        if (const std::optional<Blob> blob = expand(file, *codec, room)) return *blob;
+        check_expansion(file, room + 1);
+    }
 }
 
 }  // namespace symtype

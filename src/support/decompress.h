@@ -11,6 +11,11 @@ enum class Codec : uint8_t { Zlib, Gzip, Zstd, Xz, Lz4 };
 /// Recognises a compressed file by its first bytes. A bare zlib stream has no reliable mark.
 std::optional<Codec> detect_codec(const Blob& blob);
 
+/// 128 times as much, but at least 128 MiB. All the functions below keep to it.
+uint64_t expansion_limit(uint64_t packed_size);
+/// Throws if `size` is past the limit. A file that holds many streams must check their sum.
+void check_expansion(const Blob& packed, uint64_t size);
+
 /// Expands a stream whose container states the expanded size: zlib or zstd.
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size);
 
@@ -22,7 +27,6 @@ struct Inflated {
 Inflated inflate_prefix(const Blob& packed, uint64_t size);
 
 /// Expands a whole compressed file: gzip, zstd, xz or lz4. Anything else is returned as it is.
-/// Both throw if the result is over 128 MiB and over 128 times the input.
 Blob decompress_if_packed(const Blob& file);
 
 }  // namespace symtype

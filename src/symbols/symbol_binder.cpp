@@ -1,6 +1,8 @@
 #include "symbols/symbol_binder.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <set>
 
 #include "object/symbol_size.h"
 #include "symbols/symbol_names.h"
@@ -33,19 +35,54 @@ public:
         return nullptr;
     }
 
-    /// Null too if another that it accepts has another type.
-    const Definition* find_agreed(Key key, auto accepts) const {
-        const Definition* first = find(key, accepts);
-        const auto disagrees = [&](const Definition& other) {
-            return other.type != first->type && accepts(other);
-        };
-        return first != nullptr && find(key, disagrees) == nullptr ? first : nullptr;
-    }
-
 private:
     std::span<const Definition> all_;
     boost::unordered_flat_map<Key, uint32_t, Hash> heads_;
     std::vector<uint32_t> next_;
+};
+
+/// The source file that a symbol has after LTO says nothing.
+bool is_unknown_source(std::string_view source_file) {
+    return source_file.empty() || source_file == "ld-temp.o";
+}
+
+/// Thread-local variables have only their names to go by, and each function and unit may have a static of the
+/// same name. So they are listed by name and unit, and those that nothing tells apart only once.
+class ThreadLocals {
+public:
+    /// Call in the file's order.
+    void add(const Definition& definition, std::string_view name, std::string_view unit) {
+        for (const std::string_view list : {kAnyUnit, definition.external ? "" : unit}) {
+            const Key key(name, list);
+            if (seen_
+                    .emplace(key, definition.type, definition.external, definition.in_function,
+                             definition.extras != nullptr)
+                    .second)
+                lists_[key].push_back(&definition);
+        }
+    }
+
+    /// The first that it accepts. Null too if another that it accepts has another type.
+    const Definition* find_agreed(std::string_view name, std::string_view source_file, auto accepts) const {
+        const Definition* first = nullptr;
+        for (const std::string_view unit : {is_unknown_source(source_file) ? kAnyUnit : source_file, {}}) {
+            const auto list = lists_.find({name, unit});
+            if (list == lists_.end()) continue;
+            for (const Definition* other : list->second) {
+                if (!accepts(*other)) continue;
+                if (first != nullptr && other->type != first->type) return nullptr;
+                if (first == nullptr || other < first) first = other;
+            }
+        }
+        return first;
+    }
+
+private:
+    using Key = std::pair<std::string_view, std::string_view>;
+    static constexpr std::string_view kAnyUnit = "/";
+
+    std::map<Key, std::vector<const Definition*>> lists_;
+    std::set<std::tuple<Key, TypeId, bool, bool, bool>> seen_;
 };
 
 }  // namespace
@@ -97,6 +134,11 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         if (definition.has_address) by_address.prepend(definition.address, index);
         if (!definition.in_assembly) by_name.prepend(name_of(definition), index);
     }
+    ThreadLocals thread_locals;
+    for (const Definition& definition : file.definitions) {
+        if (definition.thread_local_storage && !definition.in_assembly)
+            thread_locals.add(definition, name_of(definition), base_name(file.unit_names[definition.unit]));
+    }
 
     std::vector<TypedSymbol> symbols;
     symbols.reserve(entries_.size());
@@ -142,8 +184,7 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
             const std::string_view unit = base_name(file.unit_names[other.unit]);
             return symbol.binding == STB_LOCAL &&
                    (entry.source_file == unit ||
-                    (symbol.type == STT_TLS &&
-                     (unit.empty() || entry.source_file.empty() || entry.source_file == "ld-temp.o")));
+                    (symbol.type == STT_TLS && (unit.empty() || is_unknown_source(entry.source_file))));
         };
         const auto is_aliased = [&](const Definition& other) {
             return kind == Kind::Function || may_have_size(symbol, graph.size_of(other.type));
@@ -154,15 +195,15 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
             at_address([&](const Definition& other) { return is_namesake(other) && is_aliased(other); });
         if (definition == nullptr) definition = at_address(is_namesake);
         if (symbol.type == STT_TLS) {
-            // It has only its name to go by, which the statics of several functions may share.
             const auto could_be = [&](const Definition& other) {
                 return is_unplaced(other) && is_namesake(other) &&
                        may_have_size(symbol, graph.size_of(other.type)) &&
                        (!other.in_function || name != stem || other.extras);
             };
-            definition = by_name.find_agreed(stem, could_be);
+            definition = thread_locals.find_agreed(stem, entry.source_file, could_be);
             if (definition == nullptr && name != stem)
-                definition = by_name.find_agreed(stem_of(name.substr(stem.size() + 1)), could_be);
+                definition = thread_locals.find_agreed(stem_of(name.substr(stem.size() + 1)),
+                                                       entry.source_file, could_be);
         } else if (definition == nullptr && (name == stem || !placed)) {
             definition = by_name.find(stem, is_unplaced);
         }

@@ -77,6 +77,10 @@ void EhFrame::read_cie(uint64_t offset, Cursor body) {
         if (letter == 'S') cie.is_signal_frame = true;
         if (letter == 'B') cie.uses_b_key = true;
     }
+    // They run again for each FDE. Real ones take tens of bytes.
+    constexpr size_t kLongestProgram = 1024;
+    if (body.remaining() > kLongestProgram)
+        body.fail("the CIE's instructions are longer than the limit of {} bytes", kLongestProgram + 0);
     cie.program = body.take(body.remaining());
     cies_.push_back(cie);
 }

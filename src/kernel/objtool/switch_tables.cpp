@@ -12,6 +12,9 @@ namespace {
 /// Computed gotos in C keep their tables here, under symbols.
 constexpr std::string_view kGotoTables = ".data.rel.ro.c_jump_table";
 
+/// Each jump has its own list, also of a table that many share.
+constexpr size_t kMaxCases = 1 << 22;
+
 class TableFinder {
 public:
     explicit TableFinder(Analysis& analysis)
@@ -101,6 +104,9 @@ private:
             cases.push_back(target);
         }
         if (cases.empty()) analysis_.refuse(code_[jump].place(), "the table of this switch has no cases");
+        if ((case_count_ += cases.size()) > kMaxCases)
+            analysis_.refuse(code_[jump].place(),
+                             fmt::format("the file's switches pass the limit of {} cases", kMaxCases));
         auto& detours = analysis_.detours[jump];
         detours.insert(detours.begin(), cases.rbegin(), cases.rend());
         code_[jump].has_detours = code_[jump].has_table = true;
@@ -110,6 +116,7 @@ private:
     Listing& code_;
     const Symbols& symbols_;
     std::map<uint32_t, std::vector<Relocation>> relocations_;
+    size_t case_count_ = 0;
 };
 
 }  // namespace

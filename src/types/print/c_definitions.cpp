@@ -105,7 +105,7 @@ void CDefinitionWriter::new_line() {
 }
 
 void CDefinitionWriter::write_record_body(TypeId id, unsigned depth) {
-    limit().step(id, depth);
+    limit().step(id, depth, graph().type(id).member_count * sizeof(Member));
     const RecordPlan plan = planner_.plan(id);
     out() << '{';
     ++indent_;

@@ -87,11 +87,12 @@ private:
                                 parent.depth + 1});
         };
         for (Field field : resolver_.fields_of(parent.field.unqualified)) {
-            limit_.step(field.type, parent.depth);
             field.bit_offset += parent.field.bit_offset;
             add_gap(Role::Hole, field.bit_offset);
             rows.push_back(
                 {Role::Member, field, extend_path(parent.path, graph_.name(field.name)), parent.depth + 1});
+            limit_.step(field.type, parent.depth,
+                        2 * (sizeof(LayoutRow) + rows.back().path.size()));  // and a gap
             covered = std::max(covered, field.bit_end());
         }
         add_gap(Role::Padding, parent.field.bit_end());

@@ -15,12 +15,14 @@ public:
     /// `place` names the file in errors, and must outlive this.
     explicit UnfoldingLimit(std::string_view place) : place_(place) {}
 
-    /// Counts one node that is visited at this depth.
-    void step(TypeId id, size_t depth) {
+    /// Counts one node that is visited at this depth, and for which so many bytes are read or kept. A deep
+    /// node counts for more, since it has a long path or indentation.
+    void step(TypeId id, size_t depth, size_t bytes = 0) {
         if (depth > kMaxDepth) [[unlikely]]
             fail(place_, "type {} is part of a loop, or nested deeper than the limit of {}", index_of(id),
                  kMaxDepth);
-        if (++steps_ > kMaxSteps) [[unlikely]]
+        steps_ += 1 + depth / 8 + bytes / 32;
+        if (steps_ > kMaxSteps) [[unlikely]]
             fail(place_, "type {} is part of one that unfolds past the limit of {} nodes", index_of(id),
                  kMaxSteps);
     }
@@ -28,7 +30,7 @@ public:
 
 private:
     std::string_view place_;
-    unsigned steps_ = 0;
+    size_t steps_ = 0;
 };
 
 }  // namespace symtype

@@ -111,7 +111,7 @@ private:
     }
 
     void search_members(TypeId owner, TypeId record, uint64_t bit_offset, unsigned depth) {
-        limit_.step(record, depth);
+        limit_.step(record, depth, graph_.type(record).member_count * sizeof(Member));
         for (const Member& member : graph_.members(record, scratch_[depth])) {
             if (!holds(member.type, depth + 1)) continue;
             const uint64_t at = bit_offset + member.bit_offset();
