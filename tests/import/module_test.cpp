@@ -113,6 +113,10 @@ TEST_F(ModuleImport, AnchorsLeadToTheSymbolsAndTheGateKnowsItsKernel) {
     EXPECT_EQ(sh("nm -uj out.ko | grep -v symtype_gate | uniq"), "copy_from_kernel_nofault\n");
     EXPECT_THAT(info("out.ko"), Not(HasSubstr("livepatch")));
     link_loader();
+    // Linked, each of the seven open exports gives an address whose low 16 bits are gone.
+    EXPECT_EQ(sh("objcopy -O binary -j .symtype.fingerprint load samples && od -An -vtx8 samples | uniq -c | "
+                 "xargs"),
+              "7 0000000000000000 0000000010000000\n");
     EXPECT_EQ(sh("./load image"), "init 0, held 0, locked 0; use 162; then held 0\n");
     kernel("-Wl,--defsym=per_cpu_slides=1,--build-id=0x" + std::string(40, '7'), "other");
     EXPECT_THAT(sh("objcopy -O binary other image && ./load image"),

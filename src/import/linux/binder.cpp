@@ -46,7 +46,7 @@ public:
         std::vector<std::string> dependencies = setting_.importer.dependencies();
         for (const Provider* module : modules) {
             // The gate holds it in any case. This shows who uses it, in lsmod and to depmod.
-            if (const Provider::Exported* any = module->open_export()) editor_.depend_on(*any->entry);
+            if (const auto any = module->open_exports(); !any.empty()) editor_.depend_on(*any[0].entry);
             if (std::ranges::count(dependencies, module->name()) == 0) dependencies.push_back(module->name());
         }
         editor_.depend_on(gate.token);

@@ -92,6 +92,26 @@ void add_this_module(ModuleEditor& gate, const Setting& setting, std::string_vie
     gate.add_section(kThisModule, SHF_WRITE, std::move(module), std::move(pointers), model.alignment);
 }
 
+/// A kernel with another layout of `struct module` would miss the gate's init function, or crash on it.
+/// Without CONFIG_MODVERSIONS the loader compares only the struct's size, so it is given a check that needs
+/// no code: it refuses a relocation whose place is not zero. One relocation writes an export's address less
+/// its expected low 16 bits, which KASLR leaves alone, and a second overlaps those bits.
+void add_fingerprint(ModuleEditor& gate, const Provider& kernel) {
+    constexpr size_t kSamples = 8;
+    constexpr uint64_t kSlotSize = 16;
+    const std::vector<Provider::Exported> exports = kernel.open_exports();
+    const size_t count = std::min(kSamples, exports.size());
+    std::vector<object::Relocation> relocations;
+    for (size_t sample = 0; sample < count; ++sample) {
+        const auto& [entry, symbol] = exports[sample * exports.size() / count];
+        const auto low_bits = static_cast<int64_t>(symbol.address & 0xffff);
+        relocations.push_back({sample * kSlotSize + 8, gate.refer_to(*entry), R_X86_64_64, -low_bits});
+        relocations.push_back({sample * kSlotSize + 6, 0, R_X86_64_32, 0});
+    }
+    gate.add_section(".symtype.fingerprint", 0, std::vector<uint8_t>(count * kSlotSize),
+                     std::move(relocations));
+}
+
 void add_information(ModuleEditor& gate, const Setting& setting, std::string_view name,
                      std::span<const Provider* const> modules) {
     gate.add_info("name", name);
@@ -125,8 +145,11 @@ Gate make_gate(const Setting& setting, std::span<const Provider* const> modules)
     add_export(editor, setting.kernel, gate.token, code.token);
     add_this_module(editor, setting, gate.name, code);
     add_information(editor, setting, gate.name, modules);
-    if (setting.importer.versions().in_use())
+    if (setting.importer.versions().in_use()) {
         editor.expect_version(setting.kernel.needed_export("module_layout"));
+    } else {
+        add_fingerprint(editor, setting.kernel);
+    }
     gate.image = editor.finish();
     return gate;
 }

@@ -149,13 +149,13 @@ const kernel::Export* Provider::export_of(const Symbol& symbol) const {
     return alias;
 }
 
-const Provider::Exported* Provider::open_export(std::optional<uint32_t> section) const {
-    const auto found = std::ranges::find_if(exported_, [&](const Exported& each) {
-        return each.entry->name_space.empty() &&
-               each.symbol.section == section.value_or(each.symbol.section) &&
-               each.entry->name.size() <= kernel::ModuleVersions::kLongestName;
+std::vector<Provider::Exported> Provider::open_exports(std::optional<uint32_t> section) const {
+    std::vector<Exported> open = exported_;
+    std::erase_if(open, [&](const Exported& each) {
+        return !each.entry->name_space.empty() || (section && each.symbol.section != *section) ||
+               each.entry->name.size() > kernel::ModuleVersions::kLongestName;
     });
-    return found != exported_.end() ? &*found : nullptr;
+    return open;
 }
 
 }  // namespace symtype::imports

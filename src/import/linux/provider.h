@@ -51,8 +51,8 @@ public:
     };
     /// The export of this very function or variable, under any name.
     [[nodiscard]] const kernel::Export* export_of(const object::Symbol& symbol) const;
-    /// An export that any GPL module may refer to; with a section, one that is in it.
-    [[nodiscard]] const Exported* open_export(std::optional<uint32_t> section = {}) const;
+    /// The exports that any GPL module may refer to; with a section, those that are in it.
+    [[nodiscard]] std::vector<Exported> open_exports(std::optional<uint32_t> section = {}) const;
 
 private:
     TypedFile* file_;

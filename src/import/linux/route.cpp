@@ -13,8 +13,8 @@ Address anchored(const kernel::Export& anchor, uint64_t anchor_address, uint64_t
 std::variant<Address, Refusal> by_anchor(const Provider& provider, const Symbol& symbol) {
     if (provider.is_kernel()) return anchored_in_kernel(provider, symbol.address);
     // The loader places each of a module's sections as it sees fit.
-    if (const Provider::Exported* anchor = provider.open_export(symbol.section))
-        return anchored(*anchor->entry, anchor->symbol.address, symbol.address);
+    if (const auto anchors = provider.open_exports(symbol.section); !anchors.empty())
+        return anchored(*anchors[0].entry, anchors[0].symbol.address, symbol.address);
     return Refusal{
         Reason::Unreachable,
         fmt::format("without livepatch relocations it is reached from an export in its own section, "
