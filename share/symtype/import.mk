@@ -17,7 +17,8 @@
 
 symtype_prefix := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 
-ifneq ($(KERNELRELEASE),)
+# kbuild reads this file too. KERNELRELEASE would not tell, since DKMS sets that as well.
+ifdef srctree
 
 # Searched last, since the folder may also hold headers for user space.
 subdir-ccflags-y += -g -idirafter $(symtype_prefix)/include

@@ -44,7 +44,7 @@ object::ElfFile empty_object(const object::ElfFile& like) {
 
 std::string gate_name(const std::string& importer) {
     constexpr size_t kLongest = kernel::ModuleVersions::kLongestName;
-    const std::string name = importer + "_gate";
+    std::string name = importer + "_gate";
     if (name.size() <= kLongest) return name;
     const std::string end = fmt::format("_{:016x}_gate", hash_text(importer));
     return importer.substr(0, kLongest - end.size()) + end;
