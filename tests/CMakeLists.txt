@@ -45,8 +45,11 @@ add_dependencies(api_tests libctf_probe)
 
 add_dependencies(import_tests symtype_shared)
 # A program that loads a sanitized library must bring the sanitizers' run time.
+if(SYMTYPE_SANITIZE)
+    set(sanitizer_flag " -fsanitize=${SYMTYPE_SANITIZE}")
+endif()
 target_compile_definitions(import_tests PRIVATE
-    SYMTYPE_LINKER="${CMAKE_CXX_COMPILER}$<$<BOOL:${SYMTYPE_SANITIZE}>: -fsanitize=${SYMTYPE_SANITIZE}>")
+    SYMTYPE_LINKER="${CMAKE_CXX_COMPILER}${sanitizer_flag}")
 
 if(TARGET symtype_man_pages)
     add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/tools/check-install --quick ${PROJECT_BINARY_DIR})
