@@ -7,6 +7,9 @@
 namespace symtype {
 namespace {
 
+/// Of one row. Graphviz refuses a text of 16 KiB, and a character takes up to 8 bytes.
+constexpr size_t kMaxCharacters = 1000;
+
 class DotWriter {
 public:
     DotWriter(const TypeGraph& graph, TextOutput& out, std::string_view place)
@@ -34,15 +37,21 @@ private:
     }
 
     void write_escaped(std::string_view text) {
-        while (!text.empty()) {
+        for (size_t count = 0; !text.empty() && count < kMaxCharacters; ++count) {
             const size_t length = utf8_length(text);
-            if (length == 0 || std::string_view("<>&\"\\[]").find(text[0]) != std::string_view::npos) {
-                out_ << "&#" << (length == 0 ? 0xfffd : int{text[0]}) << ';';
+            // Labels are XML, which lacks these two characters.
+            if (length == 0 || text.starts_with("\xef\xbf\xbe") || text.starts_with("\xef\xbf\xbf")) {
+                out_ << "&#65533;";
+            } else if (text[0] == '\\') {
+                out_ << "\\\\";  // Graphviz would expand \N and the like, even if written as an entity
+            } else if (std::string_view("<>&\"[]").find(text[0]) != std::string_view::npos) {
+                out_ << "&#" << int{text[0]} << ';';
             } else {
                 out_ << text.substr(0, length);
             }
             text.remove_prefix(std::max<size_t>(length, 1));
         }
+        if (!text.empty()) out_ << "...";
     }
 
     void write_row(const Box& box, std::string_view text, TypeId type) {
