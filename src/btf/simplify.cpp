@@ -3,8 +3,6 @@
 #include <array>
 #include <bit>
 
-#include "support/error.h"
-
 namespace symtype::btf {
 namespace {
 

@@ -1,7 +1,7 @@
 #include "cli/code_options.h"
 
+#include "cli/common_options.h"
 #include "cli/program.h"
-#include "support/parallel.h"
 
 namespace symtype::cli {
 
@@ -17,10 +17,8 @@ void CodeArguments::declare(Arguments arguments) {
         .add("--kernel", options_.kernel,
              "The input is x86-64 code for a Linux like 6.12 or 7.2; by default it shows that itself")
         .shown_as("RELEASE");
-    arguments.add("--debug-dir", options_.debug_roots, "Look for debug files here, before /usr/lib/debug")
-        .shown_as("DIR");
-    arguments.add("-j,--jobs", options_.jobs = available_processors(), 1,
-                  "Use up to N threads; the default is one a processor");
+    declare_debug_dir(arguments, options_.debug_roots);
+    declare_jobs(arguments, options_.jobs);
 }
 
 CodeOptions CodeArguments::options() const {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/common_options.h"
 #include "cli/diff_report.h"
-#include "support/parallel.h"
 
 namespace symtype::cli {
 namespace {
@@ -43,10 +43,9 @@ public:
         arguments.add("--new-base", new_.options.bases, "The same for NEW alone")
             .shown_as("FILE")
             .excludes(base);
-        arguments.add("--debug-dir", debug_roots_, "Look for debug files here, before /usr/lib/debug")
-            .shown_as("DIR");
+        declare_debug_dir(arguments, debug_roots_);
         arguments.add("--dwarf", dwarf_only_, "Read only DWARF, which has all of a kernel's variables");
-        arguments.add("-j,--jobs", jobs_, 1, "Threads (default: all processors)");
+        declare_jobs(arguments, jobs_);
         arguments.add_examples(
             "  symtype diff libfoo.so.1.2 libfoo.so.1.3 --breaking\n"
             "  symtype diff vmlinux-6.12 vmlinux-7.2 'struct sock' tcp_sendmsg\n"
@@ -117,7 +116,7 @@ private:
     std::vector<std::string> bases_;
     std::vector<std::string> debug_roots_;
     std::string fail_on_;
-    unsigned jobs_ = available_processors();
+    unsigned jobs_ = 1;
     bool exports_ = false;
     bool all_ = false;
     bool only_breaking_ = false;

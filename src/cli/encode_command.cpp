@@ -3,11 +3,11 @@
 #include "api/encode_btf.h"
 #include "api/encode_ctf.h"
 #include "cli/commands.h"
+#include "cli/common_options.h"
 #include "cli/program.h"
 #include "cli/progress.h"
 #include "open/btf_input.h"
 #include "support/output_file.h"
-#include "support/parallel.h"
 #include "symbols/every_symbol.h"
 
 namespace symtype::cli {
@@ -48,12 +48,8 @@ public:
         arguments.add("--variables", variables_,
                       "CTF: also list the functions and data that are not exported");
         arguments.add("--uncompressed", uncompressed_, "CTF: write a larger file that opens faster");
-        arguments
-            .add("--debug-dir", request_.loading.debug_roots,
-                 "Look for debug files here, before /usr/lib/debug")
-            .shown_as("DIR");
-        arguments.add("-j,--jobs", request_.loading.jobs = available_processors(), 1,
-                      "Use up to N threads; the default is one a processor");
+        declare_debug_dir(arguments, request_.loading.debug_roots);
+        declare_jobs(arguments, request_.loading.jobs);
     }
 
     int run() override {

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.h"
+#include "cli/common_options.h"
 #include "cli/descriptor_place.h"
 #include "cli/query.h"
 #include "import/linux/module_import.h"
@@ -29,8 +30,7 @@ public:
         arguments.add("--gate", gate_, "Write the gate here instead").shown_as("FILE").needs(output);
         arguments.add("--route", route_, "How the kernel finds the symbols; by default livepatch, if it can")
             .one_of({"livepatch", "anchor"});
-        arguments.add("--debug-dir", options_.debug_roots, "Look for debug files here, before /usr/lib/debug")
-            .shown_as("DIR");
+        declare_debug_dir(arguments, options_.debug_roots);
         arguments.add("--json", json_, "Print JSON");
         arguments.add_examples(
             "  symtype import program --from /lib/x86_64-linux-gnu/libc.so.6\n"

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/kbuild_commands.h"
 #include "cli/objtool_options.h"
 #include "cli/program.h"

@@ -3,7 +3,6 @@
 #include "ctf/ambiguous_tags.h"
 #include "ctf/format.h"
 #include "ctf/respeller.h"
-#include "support/error.h"
 
 namespace symtype::ctf {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "btf/core_relocations.h"
 #include "diff/scope.h"
 #include "types/compare/change.h"
 #include "types/compare/side.h"

@@ -1,7 +1,5 @@
 #include "kernel/image.h"
 
-#include <algorithm>
-
 #include "btf/file.h"
 #include "support/cursor.h"
 #include "support/decompress.h"

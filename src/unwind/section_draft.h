@@ -1,6 +1,8 @@
 #pragma once
 
-#include "code/image.h"
+#include <string>
+#include <vector>
+
 #include "object/relocations.h"
 
 namespace symtype::unwind {

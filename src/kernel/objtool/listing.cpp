@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "code/x86_shape.h"
 #include "kernel/objtool/registers.h"
 
 namespace symtype::objtool {
@@ -53,22 +54,6 @@ bool touches_frame(const code::Instruction& instruction) {
 size_t emulation_prefix(Bytes bytes) {
     const std::string_view text = as_text(bytes);
     return text.starts_with("\x0f\x0bxen") || text.starts_with("\x0f\x0bkvm") ? 5 : 0;
-}
-
-/// The length of a VEX or EVEX instruction that is newer than the decoder, or zero. None changes the stack,
-/// but for APX's, which are left out.
-size_t vector_instruction_length(Bytes bytes) {
-    const uint8_t* at = bytes.data();  // a Blob's slack covers what is read past the end
-    const bool is_evex = at[0] == 0x62;
-    const unsigned map = at[1] & (is_evex ? 7U : 31U);
-    if ((at[0] != 0xc4 && !is_evex) || (map != 2 && map != 3 && map != 5 && map != 6)) return 0;
-    size_t length = is_evex ? 5 : 4;
-    const unsigned mode = at[length] >> 6U;
-    unsigned base = at[length++] & 7U;
-    if (mode != 3 && base == 4) base = at[length++] & 7U;
-    length += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
-    length += map == 3 ? 1 : 0;
-    return length <= bytes.size() ? length : 0;
 }
 
 CodeSection describe(const object::ElfFile& elf, const object::Section& header, const Options& options) {
@@ -137,8 +122,8 @@ void Listing::decode_section(CodeSection& section) {
         decoder_->decode(bytes.subspan(offset), offset, instruction);
         if (instruction.flow >= Flow::Trap) [[unlikely]] {
             if (instruction.flow == Flow::Invalid) {
-                instruction = {.length =
-                                   static_cast<uint8_t>(vector_instruction_length(bytes.subspan(offset)))};
+                const size_t length = code::x86::vector_instruction_length(bytes.subspan(offset));
+                instruction = {.length = static_cast<uint8_t>(length)};
                 if (instruction.length == 0)
                     fail(section.bytes.origin().describe(offset),
                          "no known instruction starts here; if it is data, move it to another section");

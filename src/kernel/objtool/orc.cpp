@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include "support/bytes.h"
+
 namespace symtype::objtool {
 namespace {
 

@@ -6,7 +6,6 @@
 
 #include "kernel/objtool/dialect.h"
 #include "kernel/objtool/frame.h"
-#include "support/bytes.h"
 
 namespace symtype::objtool {
 

@@ -4,7 +4,6 @@
 // It stops at each struct, union, enum or typedef that both mention, and leaves a node for it in the link
 // graph. That cut removes the cycles of C, and it is why a change is found once, in the type that has it.
 
-#include <functional>
 #include <set>
 
 #include "types/compare/change.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "types/print/declarator.h"
+#include "types/identifier.h"
 #include "types/query/type_names.h"
 
 namespace symtype {

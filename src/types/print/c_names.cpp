@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include "types/print/declarator.h"
+#include "types/identifier.h"
 
 namespace symtype {
 namespace {

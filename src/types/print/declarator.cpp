@@ -3,6 +3,8 @@
 #include <array>
 #include <boost/container/small_vector.hpp>
 
+#include "types/identifier.h"
+
 namespace symtype {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "types/print/graph_dump.h"
 
-#include <algorithm>
 #include <array>
 
 #include "support/json_writer.h"
