@@ -53,4 +53,5 @@ target_compile_definitions(import_tests PRIVATE
 
 if(TARGET symtype_man_pages)
     add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/tools/check-install --quick ${PROJECT_BINARY_DIR})
+    add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/check-docs ${PROJECT_BINARY_DIR})
 endif()
