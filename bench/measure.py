@@ -1,6 +1,8 @@
 """What all benchmarks share: timing a process, taking turns, and printing a table."""
 import os
+import resource
 import shlex
+import signal
 import statistics
 import tempfile
 import time
@@ -27,15 +29,21 @@ class Cost(NamedTuple):
     output_bytes: float = 0
 
 
-def measure(command: Command, also_fine: int = 0) -> Cost:
-    """Run `command` without a shell. It must exit with 0 or `also_fine`, or else its errors are shown."""
+def measure(command: Command, also_fine: int = 0, most_seconds: int = 0) -> Cost:
+    """Run `command` without a shell. It must exit with 0 or `also_fine`, or else its errors are shown.
+
+    With `most_seconds`, it is stopped after that much CPU time, which is then its cost.
+    """
     with tempfile.TemporaryFile() as errors:
         actions = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
                    (os.POSIX_SPAWN_DUP2, errors.fileno(), 2)]
         start = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=actions), 0)
+        process = os.posix_spawn(command[0], command, os.environ, file_actions=actions)
+        if most_seconds:
+            resource.prlimit(process, resource.RLIMIT_CPU, (most_seconds, most_seconds))
+        _, status, usage = os.wait4(process, 0)
         wall = time.perf_counter() - start
-        if os.waitstatus_to_exitcode(status) not in (0, also_fine):
+        if os.waitstatus_to_exitcode(status) not in (0, also_fine, -signal.SIGKILL if most_seconds else 0):
             errors.seek(0)
             raise ToolError(f"status {os.waitstatus_to_exitcode(status)} from {shlex.join(command)}\n"
                             + errors.read().decode(errors="replace"))

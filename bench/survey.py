@@ -1,4 +1,5 @@
 """Every command on each format, on a tiny file and on large ones, beside the fastest peer for that job."""
+import math
 import shutil
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,8 @@ from measure import Setup, measure, take_turns
 # A case is repeated until it has taken about this long, so that short ones are steady too.
 SECONDS_PER_CASE = 0.5
 MOST_RUNS = 200
+# A peer that is this much slower is stopped.
+HIGHEST_RATIO = 10
 NEGATIVE_ANSWER = 1
 
 
@@ -98,14 +101,18 @@ def survey(setup: Setup, title: str, cases: list[Case]) -> None:
     print(f"\n{title}\n{'':<22}{'CPU ms':>10}{'peak MB':>9}  {'fastest peer':<14}{'CPU ms':>10}{'peak MB':>9}"
           f"{'ratio':>8}{'wall':>8}", flush=True)
     for case in cases:
-        contenders = {name: partial(measure, command) for name, command in case.peers.items()}
+        run_ours = partial(measure, [str(setup.programs / "symtype"), *case.ours], NEGATIVE_ANSWER)
+        patience = math.ceil(run_ours().cpu * HIGHEST_RATIO)
+        contenders = {name: partial(measure, command, most_seconds=patience) for name, command in case.peers.items()}
         first = {name: run() for name, run in contenders.items()}
         name = min(first, key=lambda candidate: first[candidate].cpu)
+        stopped = first[name].cpu >= patience - 0.05
         runs = min(MOST_RUNS, max(setup.runs, int(SECONDS_PER_CASE / first[name].wall)))
-        run_ours = partial(measure, [str(setup.programs / "symtype"), *case.ours], NEGATIVE_ANSWER)
-        theirs, ours = take_turns({name: contenders[name], "symtype": run_ours}, runs).values()
+        run_theirs = (lambda: first[name]) if stopped else contenders[name]
+        theirs, ours = take_turns({name: run_theirs, "symtype": run_ours}, runs).values()
         print(f"{case.job:<22}{ours.cpu * 1e3:>10.2f}{ours.megabytes:>9.0f}  {name:<14}{theirs.cpu * 1e3:>10.2f}"
-              f"{theirs.megabytes:>9.0f}{theirs.cpu / ours.cpu:>7.1f}x{theirs.wall / ours.wall:>7.1f}x", flush=True)
+              f"{theirs.megabytes:>9.0f}{theirs.cpu / ours.cpu:>7.1f}x{theirs.wall / ours.wall:>7.1f}x"
+              f"{'  or more' if stopped else ''}", flush=True)
 
 
 def run_tiny(setup: Setup) -> None:
@@ -124,7 +131,10 @@ def run_tiny(setup: Setup) -> None:
 
 def run_kernel(setup: Setup) -> None:
     vmlinux, names = str(setup.kernel.vmlinux), Names("vfs_read", "task_struct", "kref")
-    survey(setup, f"The BTF of {setup.kernel.title}", btf_cases(vmlinux, names))
+    # In a vmlinux, `type --all` would also list what only DWARF has.
+    raw = str(setup.scratch / "vmlinux.btf")
+    output_of(["llvm-objcopy-19", "-Obinary", "--only-section=.BTF", vmlinux, raw])
+    survey(setup, f"The BTF of {setup.kernel.title}", btf_cases(raw, names))
     survey(setup, "Its DWARF", dwarf_cases(vmlinux, names, setup.scratch))
 
 
