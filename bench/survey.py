@@ -13,7 +13,7 @@ SECONDS_PER_CASE = 0.5
 MOST_RUNS = 200
 # A peer that is this much slower is stopped.
 HIGHEST_RATIO = 10
-NEGATIVE_ANSWER = 1
+FINDINGS = 1
 
 
 class Case(NamedTuple):
@@ -45,12 +45,13 @@ def common_cases(file: str, names: Names, source: str) -> list[Case]:
     def with_gdb(peers: dict[str, Command], command: str) -> dict[str, Command]:
         return {**peers, "gdb": gdb(file, command)} if source == "dwarf" else peers
 
+    layout = with_gdb({"pahole": [*pahole, "-C", names.struct, file]}, f"ptype /o struct {names.struct}")
     return [
         Case("type", ["type", *ours, names.function],
              with_gdb({"pfunct": [*pfunct, "-P", "-f", names.function, file]}, f"whatis {names.function}")),
         Case("type --all", ["type", *ours, "--all"], {"pfunct": [*pfunct, "-P", file]}),
-        Case("layout", ["layout", *ours, names.struct],
-             with_gdb({"pahole": [*pahole, "-C", names.struct, file]}, f"ptype /o struct {names.struct}")),
+        Case("layout", ["layout", *ours, names.struct], layout),
+        *([Case("layout --first", ["layout", *ours, names.struct, "--first"], layout)] if source == "dwarf" else []),
         Case("find", ["find", *ours, "--contains", names.member],
              {"pahole": [*pahole, "-d", "-i", names.member, file]}),
     ]
@@ -80,14 +81,14 @@ def dwarf_cases(file: str, names: Names, scratch: Path) -> list[Case]:
 
 
 def ctf_cases(file: str, names: Names) -> list[Case]:
+    # gdb 13 aborts on a large archive.
     objdump = {"objdump": [*system("objdump"), "--ctf", file]}
     return [
         Case("dump", ["dump", file], objdump),
         Case("verify", ["verify", file], objdump),
         Case("type --all", ["type", file, "--all"], objdump),
-        Case("type", ["type", file, names.function], {**objdump, "gdb": gdb(file, f"whatis {names.function}")}),
-        Case("layout", ["layout", file, names.struct],
-             {**objdump, "gdb": gdb(file, f"ptype /o struct {names.struct}")}),
+        Case("type", ["type", file, names.function], objdump),
+        Case("layout", ["layout", file, names.struct], objdump),
     ]
 
 
@@ -101,7 +102,8 @@ def survey(setup: Setup, title: str, cases: list[Case]) -> None:
     print(f"\n{title}\n{'':<22}{'CPU ms':>10}{'peak MB':>9}  {'fastest peer':<14}{'CPU ms':>10}{'peak MB':>9}"
           f"{'ratio':>8}{'wall':>8}", flush=True)
     for case in cases:
-        run_ours = partial(measure, [str(setup.programs / "symtype"), *case.ours], NEGATIVE_ANSWER)
+        also_fine = FINDINGS if case.job in ("check", "unwind") else 0
+        run_ours = partial(measure, [str(setup.programs / "symtype"), *case.ours], also_fine)
         patience = math.ceil(run_ours().cpu * HIGHEST_RATIO)
         contenders = {name: partial(measure, command, most_seconds=patience) for name, command in case.peers.items()}
         first = {name: run() for name, run in contenders.items()}
@@ -157,7 +159,7 @@ def run_libraries(setup: Setup) -> None:
     ])
 
     linked = str(setup.scratch / "ctf.so")
-    output_of(["gcc", "-shared", "-Wl,-z,muldefs", *map(str, sorted(corpus("ctf-objects").glob("*.o"))), "-o", linked])
+    output_of(["gcc", "-shared", "-Wl,-z,muldefs,--no-warnings", *map(str, sorted(corpus("ctf-objects").glob("*.o"))), "-o", linked])
     survey(setup, "binutils' libraries with ld's CTF", ctf_cases(linked, Names("bfd_openr", "bfd", "")))
 
     clang = str(corpus("clang-library") / "libbinutils.so")

@@ -113,6 +113,8 @@ public:
                 .shown_as("OFFSET");
         arguments.add("--nested", nested_, "Also show the members of members").excludes(at);
         arguments.add("--picture", picture_, "Draw the bytes, as is the default on a terminal").excludes(at);
+        arguments.add("--first", first_,
+                      "Only the first type of this name; the rest of the DWARF is not read");
         arguments.add("--cache-line", line_size_, 1, "Bytes in a cache line; the default is 64");
         arguments.add_examples(
             "  symtype layout /sys/kernel/btf/vmlinux task_struct\n"
@@ -121,18 +123,26 @@ public:
     }
 
 private:
-    void prepare(OpenOptions& /*options*/) override {
+    [[nodiscard]] std::string type_text() const { return fmt::to_string(fmt::join(words_, " ")); }
+
+    void prepare(OpenOptions& options) override {
+        if (first_) {
+            options.stops_at = [wanted = TypeName(type_text())](Kind kind, std::string_view name) {
+                return name == wanted.name && wanted.tag.value_or(kind) == kind;
+            };
+        }
         offset_ = parse_number(offset_text_);
         if (!offset_ && !offset_text_.empty())
             throw Error(fmt::format("--at: '{}' is not an offset, such as 24 or 0x18", offset_text_));
     }
 
     int answer(TypedFile& file, TextOutput& out) override {
-        const std::string text = fmt::format("{}", fmt::join(words_, " "));
+        const std::string text = type_text();
         const FoundTypes found = find_type(file, text);
         if (found.source == nullptr) return NegativeAnswer;
         const TypeGraph& graph = *found.source->graph();
-        const std::vector<TypeId> records = distinct_records(graph, found.ids);
+        std::vector<TypeId> records = distinct_records(graph, found.ids);
+        if (first_ && !records.empty()) records = {records.front()};
         LayoutPrinter printer{graph, {graph, file.name()}, out, line_size_};
         if (records.empty()) {
             const std::optional<uint64_t> size = graph.size_of(found.ids.front());
@@ -218,6 +228,7 @@ private:
     std::string offset_text_;
     std::optional<uint64_t> offset_;
     bool nested_ = false;
+    bool first_ = false;
     bool picture_ = false;
     unsigned line_size_ = 64;
 };

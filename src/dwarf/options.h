@@ -27,6 +27,8 @@ struct Options {
     /// If there are any, only the units that hold one of these addresses as it is are read. That is a fast
     /// guess at where something is defined, which misses those that encode it another way.
     std::vector<uint64_t> only_units_with_addresses;
+    /// If it holds of a type whose whole layout a unit has, no later unit is read. It needs a single worker.
+    std::function<bool(Kind, std::string_view name)> stops_at;
     /// Fill Definition::parameters.
     bool parameter_places = false;
     /// Give an address also to functions whose code is in several ranges.

@@ -7,6 +7,7 @@
 #include "dwarf/definitions.h"
 #include "dwarf/split_units.h"
 #include "support/parallel.h"
+#include "types/dedup/unit_search.h"
 
 namespace symtype::dwarf {
 namespace {
@@ -76,6 +77,7 @@ private:
     void read_alone(const std::vector<uint32_t>& units) {
         outcomes_.resize(directory_.size());
         parallel_for(units.size(), workers_.count, [&](size_t index, unsigned worker) {
+            if (has_stopped_) return;
             UnitGroup& group = state_of(worker).group;
             group.reset(std::span(units).subspan(index, 1), false);
             const UnitReader& reader = group[0].reader;
@@ -131,6 +133,11 @@ private:
             }
             outcome.needs = group.missing();
             if (!outcome.needs.empty()) return;
+            if (options_.stops_at && !has_stopped_) {
+                has_stopped_ = has_layout_of(unit, [&](const Type& type) {
+                    return options_.stops_at(type.kind, deduplicator_.text_of(type.name, unit));
+                });
+            }
         }
         deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
     }
@@ -203,6 +210,7 @@ private:
     uint32_t input_;
     UnitDirectory directory_;
     StringTokens tokens_;
+    bool has_stopped_ = false;
     std::vector<std::unique_ptr<State>> states_;
     std::vector<Outcome> outcomes_;  ///< By unit; a group's is at its first.
 };

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fmt/ranges.h>
 
-#include "import/mangled_names.h"
+#include "symbols/mangled_names.h"
 #include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
 

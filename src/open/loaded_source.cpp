@@ -62,6 +62,7 @@ public:
         if (graph_) return graph_;
         TypeLoader loader(image_, {.jobs = options_.jobs,
                                    .make_policy = every_symbol_policy,
+                                   .stops_at = options_.stops_at,
                                    .debug_roots = options_.debug_roots,
                                    .base = files_.debug ? nullptr : open_btf_bases(options_.bases)});
         auto graph = std::make_shared<OwnedGraph>(loader.finish({}).graph);

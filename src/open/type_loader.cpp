@@ -1,7 +1,7 @@
 #include "open/type_loader.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 
 #include "btf/view.h"
 #include "ctf/view.h"
@@ -38,10 +38,12 @@ void TypeLoader::read_all() {
     if (const auto& base = options_.base; base && !options_.dwarf_only) {
         agree_on({base->order(), btf::size_of_long(*base).value_or(0)}, base->origin().file);
     }
+    if (options_.stops_at) options_.jobs = 1;
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
     // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
-    const auto expected_types = static_cast<size_t>(10 * std::sqrt(total_size_ / workers));
+    // An exact root would have each run load libm.
+    const size_t expected_types = size_t{10} << (std::bit_width(total_size_ / workers) / 2);
     deduplicator_.emplace(Deduplicator::Options{workers, options_.prepare, expected_types});
 
     // A large file has units enough for all the workers. Small files get one worker each.
@@ -132,6 +134,7 @@ void TypeLoader::read(uint32_t index, Workers workers) {
     if (!input.files.debug) return read_btf(index, workers.first);
     dwarf::Options options;
     options.wants_language = options_.wants_language;
+    options.stops_at = options_.stops_at;
     options.finder = finder_;
     if (options_.on_progress)
         options.on_progress = [this](uint64_t bytes) { options_.on_progress(done_ += bytes, total_size_); };

@@ -9,6 +9,7 @@
 #include "open/ctf_source.h"
 #include "open/loaded_source.h"
 #include "support/hash.h"
+#include "symbols/mangled_names.h"
 #include "symbols/symbol_search.h"
 
 namespace symtype {
@@ -121,6 +122,10 @@ std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
     }
     if (symbols.empty()) {
         symbols = find_symbols_named(*table, name, true);
+        if (symbols.empty()) {
+            for (const std::string& mangled : mangled_names_of(*table, name))
+                std::ranges::move(find_symbols_named(*table, mangled, false), std::back_inserter(symbols));
+        }
         assign_types(symbols);
     }
     return symbols;

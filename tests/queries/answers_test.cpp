@@ -145,6 +145,29 @@ TEST_F(Symbols, ListsEveryStaticOfAName) {
                 HasSubstr(R"("size":3,"section":".bss","binding":"local")"));
 }
 
+TEST_F(Symbols, KnowsQualifiedNames) {
+    compile("a.cpp",
+            "namespace net { int send(int n) { return n; } long send(long n) { return n; } } int send;",
+            "g++ -g -c -o a.o");
+    EXPECT_EQ(sh("symtype type a.o net::send"),
+              "int _ZN3net4sendEi(int n);\nlong int _ZN3net4sendEl(long int n);\n");
+}
+
+TEST_F(Symbols, TheFirstLayoutIsWholeAndEndsTheReading) {
+    write("a.cpp", "struct base { virtual ~base(); }; struct job : base { int id; } one;");
+    write("b.cpp", "struct base { virtual ~base(); }; base::~base() {} struct cell { char a; } two;");
+    write("c.cpp", "struct cell { long a; } three;");
+    sh("g++ -g -shared -fPIC a.cpp b.cpp c.cpp -o lib.so");
+    EXPECT_EQ(sh("symtype layout lib.so job --first --nested"), sh("symtype layout lib.so job --nested"));
+    EXPECT_THAT(sh("symtype layout lib.so cell"), HasSubstr("long int a"));
+    // With the last unit's entries spoilt, only a reading that stops early can succeed.
+    sh(R"(objcopy --dump-section .debug_info=info lib.so
+          printf '\177%.0s' {1..40} | dd of=info bs=1 seek=$(($(stat -c %s info) - 40)) conv=notrunc status=none
+          objcopy --update-section .debug_info=info lib.so)");
+    EXPECT_EQ(run("symtype layout lib.so cell").status, 2);
+    EXPECT_THAT(sh("symtype layout lib.so cell --first"), testing::StartsWith("struct cell: 1 byte"));
+}
+
 TEST_F(Symbols, GoesOnToDwarfForWhatBtfLacks) {
     compile("a.c", "struct only { int x; } variable; __thread short local; int f(void) { return 0; }",
             "gcc -g -shared -fPIC -o a.so");

@@ -81,6 +81,9 @@ public:
     /// May be called again, with other options.
     Result finish(const FinishOptions& options);
 
+    /// Not while another thread may add strings.
+    [[nodiscard]] std::string_view text_of(NameId token, const Unit& unit) const;
+
 private:
     struct Worker;
     struct Block {
@@ -88,7 +91,6 @@ private:
         Blob strings;
     };
 
-    [[nodiscard]] std::string_view text_of(NameId token, const Unit& unit) const;
     void prefetch_text(const Type& shape, const TypeStore& store) const;
     void pool(Worker& worker);
 

@@ -1,4 +1,4 @@
-#include "import/mangled_names.h"
+#include "symbols/mangled_names.h"
 
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>
@@ -6,7 +6,7 @@
 #include "object/symbol_table.h"
 #include "types/symbol_info.h"
 
-namespace symtype::imports {
+namespace symtype {
 namespace {
 
 /// Without parameters and ABI tags.
@@ -34,4 +34,4 @@ std::set<std::string> mangled_names_of(const object::ElfFile& file, std::string_
     return names;
 }
 
-}  // namespace symtype::imports
+}  // namespace symtype
