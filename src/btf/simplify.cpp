@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <fmt/format.h>
 
 namespace symtype::btf {
 namespace {

@@ -1,5 +1,7 @@
 #include "ctf/simplify.h"
 
+#include <fmt/format.h>
+
 #include "ctf/ambiguous_tags.h"
 #include "ctf/format.h"
 #include "ctf/respeller.h"
