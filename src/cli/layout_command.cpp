@@ -126,6 +126,7 @@ private:
     [[nodiscard]] std::string type_text() const { return fmt::to_string(fmt::join(words_, " ")); }
 
     void prepare(OpenOptions& options) override {
+        options.types_only = true;
         if (first_) {
             options.stops_at = [wanted = TypeName(type_text())](Kind kind, std::string_view name) {
                 return name == wanted.name && wanted.tag.value_or(kind) == kind;

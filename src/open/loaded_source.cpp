@@ -32,6 +32,14 @@ private:
     bool with_places_;
 };
 
+std::unique_ptr<SymbolPolicy> no_symbol_policy(const ObjectFiles& /*files*/) {
+    struct NoSymbols final : SymbolPolicy {
+        void configure(dwarf::Options& /*options*/) const override {}
+        void declare(const dwarf::FileResult& /*file*/, Declarations& /*out*/) const override {}
+    };
+    return std::make_unique<NoSymbols>();
+}
+
 /// How a symbol can give a type to one that stands in the same place.
 enum class Tie : uint8_t { Itself, Resolver, ThreadLocalAlias };
 
@@ -60,11 +68,12 @@ public:
 
     std::shared_ptr<const TypeGraph> graph() override {
         if (graph_) return graph_;
-        TypeLoader loader(image_, {.jobs = options_.jobs,
-                                   .make_policy = every_symbol_policy,
-                                   .stops_at = options_.stops_at,
-                                   .debug_roots = options_.debug_roots,
-                                   .base = files_.debug ? nullptr : open_btf_bases(options_.bases)});
+        TypeLoader loader(image_,
+                          {.jobs = options_.jobs,
+                           .make_policy = options_.types_only ? no_symbol_policy : every_symbol_policy,
+                           .stops_at = options_.stops_at,
+                           .debug_roots = options_.debug_roots,
+                           .base = files_.debug ? nullptr : open_btf_bases(options_.bases)});
         auto graph = std::make_shared<OwnedGraph>(loader.finish({}).graph);
         Declarations declarations(*graph, true);
         for (const TypeLoader::Input& input : loader.inputs()) {

@@ -15,7 +15,9 @@ struct OpenOptions {
     bool dwarf_only = false;
     /// Read all the DWARF even for a few symbols, so that they share one graph in which forwards are bound.
     bool whole_graph = false;
-    /// The graph of DWARF ends with the first unit that has the layout of such a type.
+    /// The graph of DWARF needs no functions and variables.
+    bool types_only = false;
+    /// It ends with the first unit that has the layout of such a type.
     std::function<bool(Kind, std::string_view name)> stops_at;
     /// Open an ELF file even if it has no types. Then see TypedFile::why_untyped().
     bool may_be_untyped = false;
