@@ -13,8 +13,8 @@ namespace {
 
 struct Writer {
     const char* name;
-    const char* command;    ///< It writes `out/file`, which starts as a copy of `a.o`.
-    bool is_large = false;  ///< Large enough to be copied by a second thread.
+    const char* command;  ///< It writes `out/file`, which starts as a copy of `a.o`.
+    const char* preparation = "";
 };
 
 constexpr std::string_view kWritingCalls =
@@ -28,7 +28,7 @@ public:
         if (kSanitized) GTEST_SKIP() << "sanitizers cannot run under a tracer";
         sh(R"(seq 600 | sed 's/.*/int variable_&;/' >a.c; echo 'int f(int x) { return x; }' >>a.c
               gcc -O2 -g -fno-asynchronous-unwind-tables -fcf-protection=none -c a.c; mkdir out)");
-        if (GetParam().is_large) sh("seq 700000 >filler; objcopy --add-section .debug_filler=filler a.o");
+        sh(fmt::format("sources={}; {}", source_path(""), GetParam().preparation));
         old_ = read("a.o");
         reset();
         sh(fmt::format("strace -f -qq -o calls -e trace={} {}", kWritingCalls, GetParam().command));
@@ -69,7 +69,9 @@ public:
     }
 
     [[nodiscard]] ptrdiff_t litter() const {
-        return std::distance(std::filesystem::directory_iterator(path("out")), {}) - 1;
+        return std::count_if(std::filesystem::directory_iterator(path("out")), {}, [](const auto& entry) {
+            return !entry.path().filename().string().starts_with("file");
+        });
     }
 
 private:
@@ -97,7 +99,7 @@ TEST_P(Writing, LeavesAWholeFileWhateverHappens) {
         const Outcome full = run_with(call, number, "error=ENOSPC");
         const bool is_optional = call == "fallocate" || call == "fchown";
         EXPECT_EQ(full.status == 0, is_optional) << full.err;
-        EXPECT_EQ(full.err.find("out/file: cannot") == std::string::npos, is_optional) << full.err;
+        EXPECT_EQ(full.err.find("error: out/file") == std::string::npos, is_optional) << full.err;
         EXPECT_EQ(state(), is_optional ? State::New : State::Old);
         EXPECT_EQ(litter(), 0);
     }
@@ -125,10 +127,17 @@ INSTANTIATE_TEST_SUITE_P(Each, Writing,
                              {"Ctf", "symtype encode a.o --format ctf --uncompressed -o out/file"},
                              {"CtfInto", "symtype encode a.o --format ctf --into out/file"},
                              {"Unwind", "symtype unwind a.o -o out/file"},
-                             {"Pahole", "symtype-pahole -J out/file", true},
+                             // It is large enough to be copied by a second thread.
+                             {"Pahole", "symtype-pahole -J out/file",
+                              "seq 700000 >filler; objcopy --add-section .debug_filler=filler a.o"},
                              {"PaholeDetached",
                               "symtype-pahole --btf_features=all --btf_encode_detached=out/file a.o"},
                              {"Objtool", "symtype-objtool --kernel 7.2 --orc out/file"},
+                             {"Import", "symtype import m.ko --from vmlinux -o out/file", R"(
+    cd $sources/tests/import/data/linux; cc="gcc -g -w -fno-pic -D__KERNEL__ -I$sources/include -nostdlib -Wl,--build-id"
+    $cc -DLIVEPATCH -static -Wl,-e0,-T,kernel.lds kernel.c -o $OLDPWD/vmlinux
+    echo 'int doubled(int); SYMTYPE_IMPORT(doubled); int f(void) { return doubled(1); }' |
+        $cc -DMODULE='"m"' -include linux.h -r -x c - -o $OLDPWD/m.ko)"},
                          }),
                          kByName);
 
