@@ -45,7 +45,7 @@ void Symbols::sort_by_place() {
     for (SymbolId id = 1; id < symbols_.size(); ++id) {
         if (!has_place(symbols_[id])) continue;
         places.emplace_back(symbols_[id].section, symbols_[id].value, id);
-        ++section_starts_[symbols_[id].section + 1];
+        ++section_starts_[elf_->section(symbols_[id].section).index + 1];
     }
     std::partial_sum(section_starts_.begin(), section_starts_.end(), section_starts_.begin());
     std::ranges::sort(places);

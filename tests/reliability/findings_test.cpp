@@ -1,0 +1,27 @@
+// What the fuzzers have found.
+
+#include "harness/workspace.h"
+#include "object/elf_file.h"
+
+namespace symtype::test {
+namespace {
+
+class Findings : public Workspace {
+public:
+    /// Writes over some bytes of a section.
+    void patch(std::string_view file, std::string_view section, size_t offset, std::string_view bytes) const {
+        const size_t start = object::ElfFile(Blob::open(path(file))).find_section(section)->offset;
+        write(file, read(file).replace(start + offset, bytes.size(), bytes));
+    }
+};
+
+TEST_F(Findings, ASymbolOfALinkedFileIsInNoSectionThatExists) {
+    compile("a.s", ".globl f; .type f, @function; f: ret; .size f, 1\n", "as -o a.o");
+    sh("symtype-objtool --kernel 7.2 --orc a.o; ld -e f a.o -o a");
+    patch("a", ".symtab", sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_shndx), "\x01\x70");
+    EXPECT_TRUE(
+        failed_with(run("symtype-objtool --kernel 7.2 --dump a"), 255, {"a: corrupt: section 28673"}));
+}
+
+}  // namespace
+}  // namespace symtype::test
