@@ -18,7 +18,7 @@ struct Writer {
 };
 
 constexpr std::string_view kWritingCalls =
-    "write,pwrite64,fallocate,fchown,fchmod,dup,linkat,rename,renameat,renameat2";
+    "pwrite64,fallocate,fchown,fchmod,dup,linkat,rename,renameat,renameat2";
 
 class Writing : public WorkspaceWith<Writer> {
 public:
