@@ -46,6 +46,8 @@ def common_cases(file: str, names: Names, source: str) -> list[Case]:
         return {**peers, "gdb": gdb(file, command)} if source == "dwarf" else peers
 
     layout = with_gdb({"pahole": [*pahole, "-C", names.struct, file]}, f"ptype /o struct {names.struct}")
+    # With DWARF, pahole's own search ends at the first unit that has the type. --sizes only reads them all.
+    search = ["--sizes"] if source == "dwarf" else ["-d", "-i", names.member]
     return [
         Case("type", ["type", *ours, names.function],
              with_gdb({"pfunct": [*pfunct, "-P", "-f", names.function, file]}, f"whatis {names.function}")),
@@ -53,7 +55,7 @@ def common_cases(file: str, names: Names, source: str) -> list[Case]:
         Case("layout", ["layout", *ours, names.struct], layout),
         *([Case("layout --first", ["layout", *ours, names.struct, "--first"], layout)] if source == "dwarf" else []),
         Case("find", ["find", *ours, "--contains", names.member],
-             {"pahole": [*pahole, "-d", "-i", names.member, file]}),
+             {"pahole": [*pahole, *search, file]}),
     ]
 
 
