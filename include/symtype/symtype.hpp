@@ -157,6 +157,10 @@ public:
     /// Copies the bytes.
     static File from_memory(const void* bytes, size_t size, const OpenOptions& options = {});
 
+    // A move copies, so that no file is ever empty.
+    File(const File&) = default;
+    File& operator=(const File&) = default;
+
     /// What the symbol table defines, in its order, and then what only the types declare.
     [[nodiscard]] const std::vector<Symbol>& symbols() const;
     /// Those of this name, in any version unless it states one.

@@ -44,10 +44,15 @@ namespace {
 
 constexpr std::string_view kPlace = TypeBuilder::kPlace;
 
-Blob serialize(OwnedGraph& graph, bool layout) {
-    const btf::Draft draft = btf::encode(graph, {}, {}, kPlace);
-    return Blob::adopt({std::string(kPlace)},
-                       btf::serialize(draft, graph.names, {}, {graph.built_for.order, layout}));
+/// Readers of raw BTF and CTF take the size of a pointer from that of `long`.
+void add_long_if_missing(OwnedGraph& graph) {
+    const auto is_long = [&](TypeId id) { return graph.type(id).kind == symtype::Kind::Integer; };
+    for (const char* name : {"long", "unsigned long"}) {
+        if (std::ranges::any_of(find_types(graph, TypeName(name)), is_long)) return;
+    }
+    graph.store.add({.kind = symtype::Kind::Integer,
+                     .name = graph.names.intern("unsigned long"),
+                     .size = graph.built_for.pointer_size});
 }
 
 Blob to_btf(OwnedGraph graph, bool layout) {
@@ -59,15 +64,10 @@ Blob to_btf(OwnedGraph graph, bool layout) {
         const TypeId named = declarations.with_parameter_names(function.target);
         graph.store[id].target = named;
     }
-    // Readers of raw BTF and CTF take the size of a pointer from that of `long`.
-    const uint8_t pointer_size = graph.built_for.pointer_size;
-    Blob image = serialize(graph, layout);
-    if (!btf::size_of_long(btf::File(image))) {
-        graph.store.add({.kind = symtype::Kind::Integer,
-                         .name = graph.names.intern("unsigned long"),
-                         .size = pointer_size});
-        image = serialize(graph, layout);
-    }
+    add_long_if_missing(graph);
+    const auto [order, pointer_size] = graph.built_for;
+    const btf::Draft draft = btf::encode(graph, {}, {}, kPlace);
+    Blob image = Blob::adopt({std::string(kPlace)}, btf::serialize(draft, graph.names, {}, {order, layout}));
     const btf::File file(image);
     if (btf::size_of_long(file) != pointer_size) fail(kPlace, "`long` must have the size of a pointer");
     for (const btf::Problem& problem : btf::verify(file, image, btf::Rules::Kernel, pointer_size))
@@ -79,7 +79,8 @@ Blob to_btf(OwnedGraph graph, bool layout) {
 void check_symbols(const TypeBuilder& types, const object::ElfFile& elf) {
     if (Target{elf.order(), elf.encoding().word_size} != types.target())
         fail(elf.name(), "its byte order or word size is not that of the types");
-    const std::vector<SymbolInfo> symbols = find_defined_symbols(elf);
+    // CTF has no place for a mere label.
+    const std::vector<SymbolInfo> symbols = find_all_symbols(elf);
     std::multimap<std::string_view, const SymbolInfo*> by_name;
     for (const SymbolInfo& symbol : symbols) by_name.emplace(without_version(symbol.name), &symbol);
     for (const TypeId id : types.select(kDeclarations, std::nullopt)) {
@@ -90,7 +91,7 @@ void check_symbols(const TypeBuilder& types, const object::ElfFile& elf) {
             return symbol.kind == types.type(id).kind &&
                    (size == 0 || symbol.size == 0 || symbol.size == size);
         };
-        if (first == last) fail(elf.name(), "has no symbol '{}'", types.name_of(id));
+        if (first == last) fail(elf.name(), "has no function or data symbol '{}'", types.name_of(id));
         if (std::none_of(first, last, fits)) {
             fail(elf.name(), "its symbol '{}' is not a {}{}", types.name_of(id),
                  kind_name(types.type(id).kind), size != 0 ? fmt::format(" of {} bytes", size) : "");

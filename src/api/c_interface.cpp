@@ -86,6 +86,7 @@ api::Enumerator from_c(const symtype_enumerator& item) { return {from_c(item.nam
 template <typename Item>
 auto from_c(const Item* list, size_t count) {
     std::vector<decltype(from_c(*list))> items;
+    items.reserve(count);
     for (size_t at = 0; at < count; ++at) items.push_back(from_c(given(list, "list")[at]));
     return items;
 }
@@ -107,19 +108,24 @@ api::EncodeOptions from_c(const symtype_encode_options* options) {
             options->jobs};
 }
 
+/// The C++ interface promises the NUL.
+const char* to_c(std::string_view text) {
+    return text.data();
+}  // NOLINT(bugprone-suspicious-stringview-data-usage)
+
 symtype_type to_c(api::Type type) {
     return {Access::unchecked_graph(type), index_of(Access::id_of(type)), Access::scope_of(type)};
 }
 
 symtype_member to_c(const api::Member& member) {
-    return {member.name.data(), to_c(member.type), member.bit_offset, member.bit_width};
+    return {to_c(member.name), to_c(member.type), member.bit_offset, member.bit_width};
 }
 
-symtype_enumerator to_c(const api::Enumerator& item) { return {item.name.data(), item.value}; }
+symtype_enumerator to_c(const api::Enumerator& item) { return {to_c(item.name), item.value}; }
 
 symtype_symbol to_c(const api::Symbol& symbol) {
-    return {symbol.name.data(),    to_c(symbol.type),     symbol.address, symbol.size,
-            symbol.section.data(), symbol.binding.data(), symbol.index,   symbol.is_function};
+    return {to_c(symbol.name),    to_c(symbol.type),    symbol.address, symbol.size,
+            to_c(symbol.section), to_c(symbol.binding), symbol.index,   symbol.is_function};
 }
 
 /// Returns whether there are any.
@@ -184,7 +190,7 @@ symtype_status symtype_describe(symtype_type type, symtype_type_info* info) {
     return produce(info, [&] {
         const api::Type of = from_c(type);
         const std::optional<uint64_t> size = of.size();
-        return symtype_type_info{of.name().data(), to_c(of.target()), to_c(of.resolved()),
+        return symtype_type_info{to_c(of.name()),  to_c(of.target()), to_c(of.resolved()),
                                  size.value_or(0), of.count(),        static_cast<symtype_kind>(of.kind()),
                                  size.has_value(), of.is_signed(),    of.is_variadic()};
     });

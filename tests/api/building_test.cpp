@@ -61,6 +61,7 @@ TEST_F(ApiBuilding, LibbpfReadsTheBtfForAnyTarget) {
     for (const auto& [size, order] : {std::pair(8U, api::ByteOrder::Little), {4U, api::ByteOrder::Big}}) {
         Builder types(size, order);
         const api::Type node = describe_list(types, size);
+        types.scalar("ulong", size, Encoding::Unsigned);  // which libbpf does not take for a long
         save("built.btf", types.encode());
         const LibbpfBtf btf(path("built.btf"));
         EXPECT_EQ(btf__pointer_size(btf.get()), size);
@@ -108,14 +109,15 @@ TEST_F(ApiBuilding, LibctfFindsAttachedSymbolsAsIfTheyWereCompiled) {
 }
 
 TEST_F(ApiBuilding, ASymbolMustFitItsFile) {
-    compile("data.c", "long wide; int narrow; void code(void) {}", "gcc -c");
+    compile("data.c", "long wide; int narrow; void code(void) {} asm(\".data; label:\");", "gcc -c");
     const std::string before = read("data.o");
     const auto attach = [&](const char* name, unsigned pointer_size = 8) {
         Builder types(pointer_size);
         types.add_symbol(name, types.scalar("int", 4, Encoding::Signed));
         return types.encode_into(path("data.o"));
     };
-    EXPECT_REFUSED(attach("typo"), "data.o: has no symbol 'typo'");
+    EXPECT_REFUSED(attach("typo"), "data.o: has no function or data symbol 'typo'");
+    EXPECT_REFUSED(attach("label"), "has no function or data symbol 'label'");
     EXPECT_REFUSED(attach("wide"), "'wide' is not a variable of 4 bytes");
     EXPECT_REFUSED(attach("code"), "'code' is not a variable");
     EXPECT_REFUSED(attach("narrow", 4), "word size");

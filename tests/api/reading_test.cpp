@@ -146,9 +146,10 @@ TEST_P(ApiForms, ServesManyThreadsFromTheStart) {
     constexpr size_t kThreads = 12;
     const File shared = File::open(path("lib.so"));
     std::latch start(kThreads);
-    std::vector<std::string> expected;
-    for (size_t question = 0; question < 6; ++question) expected.push_back(answer(alone, question));
+    std::array<std::string, 6> expected;
+    for (size_t question = 0; question < 6; ++question) expected[question] = answer(alone, question);
     std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
     for (size_t first = 0; first < kThreads; ++first) {
         threads.emplace_back([&, first] {
             start.arrive_and_wait();
