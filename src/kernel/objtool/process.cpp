@@ -1,5 +1,7 @@
 #include "kernel/objtool/process.h"
 
+#include <algorithm>
+
 #include "kernel/objtool/passes.h"
 #include "kernel/objtool/tables.h"
 

@@ -2,6 +2,8 @@
 // indirect jump names it with another. The jump's register is not traced back to it: the compiler may load
 // the table long before, and ORC must list as reached just what objtool does.
 
+#include <map>
+
 #include "kernel/objtool/passes.h"
 
 namespace symtype::objtool {

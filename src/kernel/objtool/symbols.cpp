@@ -1,6 +1,7 @@
 #include "kernel/objtool/symbols.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <ranges>
 

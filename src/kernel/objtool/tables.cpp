@@ -1,5 +1,7 @@
 #include "kernel/objtool/tables.h"
 
+#include <algorithm>
+
 namespace symtype::objtool {
 namespace {
 
