@@ -7,7 +7,7 @@ from pathlib import Path
 
 from manual import ROOT, Page
 
-CALL = re.compile(r"(?<![\w<.:-])(symtype-pahole|symtype-objtool|symtype(?: [a-z]+)?)(?= |$)((?:[^#&;|\n]|\| -)*)", re.M)
+CALL = re.compile(r"(?<![\w<.:-])(symtype-pahole|symtype-objtool|symtype(?: [a-z]+)?)(?= |$)((?:[^#&;|\n]|\| -|\|\w)*)", re.M)
 OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
 OWN_FILE = re.compile(r"(?<![\w/])(?:src|tests|tools|bench|fuzz|examples|scripts)/[\w./-]*")
 LINUX_FILES = ("tools/objtool/", "scripts/Makefile.")
