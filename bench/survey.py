@@ -3,10 +3,10 @@ import math
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from devlib.programs import Command, corpus, output_of, peer
-from measure import Setup, measure, take_turns
+from measure import Cost, Setup, measure, take_turns
 
 # A case is repeated until it has taken about this long, so that short ones are steady too.
 SECONDS_PER_CASE = 0.5
@@ -112,7 +112,9 @@ def survey(setup: Setup, title: str, cases: list[Case]) -> None:
         name = min(first, key=lambda candidate: first[candidate].cpu)
         stopped = first[name].cpu >= patience - 0.05
         runs = min(MOST_RUNS, max(setup.runs, int(SECONDS_PER_CASE / first[name].wall)))
-        run_theirs = (lambda: first[name]) if stopped else contenders[name]
+        run_theirs: Callable[[], Cost] = contenders[name]
+        if stopped:
+            run_theirs = partial(first.__getitem__, name)
         theirs, ours = take_turns({name: run_theirs, "symtype": run_ours}, runs).values()
         print(f"{case.job:<22}{ours.cpu * 1e3:>10.2f}{ours.megabytes:>9.0f}  {name:<14}{theirs.cpu * 1e3:>10.2f}"
               f"{theirs.megabytes:>9.0f}{theirs.cpu / ours.cpu:>7.1f}x{theirs.wall / ours.wall:>7.1f}x"

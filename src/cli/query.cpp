@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <unistd.h>
 
+#include "cli/common_options.h"
 #include "support/parallel.h"
 
 namespace symtype::cli {
@@ -55,8 +56,7 @@ void Query::declare_input(Arguments arguments) {
         .add("--base", options_.bases,
              "The kernel that a module's BTF rests on; repeat it for a chain, outermost first")
         .shown_as("FILE");
-    arguments.add("--debug-dir", options_.debug_roots, "Look for debug files here, before /usr/lib/debug")
-        .shown_as("DIR");
+    declare_debug_dir(arguments, options_.debug_roots);
     arguments.add("--dwarf", options_.dwarf_only,
                   "Read only DWARF, even if the file has a more compact format");
     arguments.add("--json", json_, "Print JSON");
