@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "cli/program.h"
 #include "support/error.h"
@@ -46,11 +47,14 @@ int dispatch(std::span<const CommandEntry> commands, int argc, char** argv) {
     app.set_version_flag("--version", "symtype " SYMTYPE_VERSION);
     app.require_subcommand(0, 1);
     std::unique_ptr<Command> chosen;
-    for (const CommandEntry& entry : commands) {
-        CLI::App& subcommand = *app.add_subcommand(entry.name, entry.summary);
-        if (argc < 2 || std::string_view(argv[1]) != entry.name) continue;
-        chosen = entry.make();
-        chosen->declare(Arguments(subcommand));
+    const auto named = std::ranges::find_if(commands, [&](const CommandEntry& entry) {
+        return argc > 1 && std::string_view(argv[1]) == entry.name;
+    });
+    if (named != commands.end()) {
+        chosen = named->make();
+        chosen->declare(Arguments(*app.add_subcommand(named->name, named->summary)));
+    } else {
+        for (const CommandEntry& entry : commands) app.add_subcommand(entry.name, entry.summary);
     }
     try {
         app.parse(argc, argv);
