@@ -5,9 +5,9 @@
  *     extern int max_threads;
  *     SYMTYPE_IMPORT(max_threads);
  *
- * Write the macros at file scope, after the declaration, and compile with -g: the expected type is taken from
- * your own debug information. In a Linux module, then use the name as usual. In a program, bind it with
- * symtype_import(), and use SYMTYPE_IMPORTED(name).
+ * Write the macros outside of functions, after the declaration, and compile with -g: the expected type is
+ * taken from your own debug information. In a Linux module, then use the name as usual. In a program, bind it
+ * with symtype_import(), and use SYMTYPE_IMPORTED(name).
  */
 #ifndef SYMTYPE_IMPORT_H
 #define SYMTYPE_IMPORT_H
@@ -20,10 +20,14 @@
 #define SYMTYPE_NULL_ 0
 #endif
 
-#define SYMTYPE_IMPORT(name) SYMTYPE_IMPORT_AS(name, #name, "")
+/* A name may be a macro for another. Passing it on expands it, which # and ## alone would not. */
+#define SYMTYPE_TEXT_(name) #name
+#define SYMTYPE_SLOT_(name) symtype_slot_##name
+
+#define SYMTYPE_IMPORT(name) SYMTYPE_IMPORT_AS(name, SYMTYPE_TEXT_(name), "")
 
 /* Of several statics with this name, that of one source file: "fork.c", or "kernel/fork.c". */
-#define SYMTYPE_IMPORT_FROM(name, source) SYMTYPE_IMPORT_AS(name, #name, source)
+#define SYMTYPE_IMPORT_FROM(name, source) SYMTYPE_IMPORT_AS(name, SYMTYPE_TEXT_(name), source)
 
 /* The same for a symbol that you declare under another name. `symbol` and `source` are string literals. */
 #define SYMTYPE_IMPORT_AS(name, symbol, source) \
@@ -48,7 +52,7 @@
 #ifdef __KERNEL__
 
 /* For a variable that DECLARE_PER_CPU or a variant declared. Only clang needs to be told. */
-#define SYMTYPE_IMPORT_PER_CPU(name) SYMTYPE_IMPORT_PER_CPU_AS(name, #name, "")
+#define SYMTYPE_IMPORT_PER_CPU(name) SYMTYPE_IMPORT_PER_CPU_AS(name, SYMTYPE_TEXT_(name), "")
 #define SYMTYPE_IMPORT_PER_CPU_AS(name, symbol, source) \
     SYMTYPE_DECLARE_(name, SYMTYPE_PER_CPU_STORAGE_(name), symbol, source, __LINE__)
 
@@ -79,14 +83,14 @@
 #include "export.h"
 
 /* What symtype_import() binds. */
-#define SYMTYPE_SLOT(name) (&symtype_slot_##name)
+#define SYMTYPE_SLOT(name) (&SYMTYPE_SLOT_(name))
 
 /*
  * The function or variable itself, once its slot is bound: call it, assign to it, or keep its address.
  * A thread-local variable is that of the calling thread.
  */
 #define SYMTYPE_IMPORTED(name) \
-    (*__extension__(__typeof__(name)*) symtype_address_of(&symtype_slot_##name.place))
+    (*__extension__(__typeof__(name)*) symtype_address_of(&SYMTYPE_SLOT_(name).place))
 
 /* The members of these two are private. */
 struct symtype_place {

@@ -17,11 +17,13 @@
 
 symtype_prefix := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 
-# kbuild reads this file too. KERNELRELEASE would not tell, since DKMS sets that as well.
+# The folder is searched last, since it may also hold headers for user space.
+symtype_flags := -g -idirafter $(symtype_prefix)/include
+
+# kbuild reads this file too, unless there is a Kbuild. KERNELRELEASE would not tell, since DKMS sets that as well.
 ifdef srctree
 
-# Searched last, since the folder may also hold headers for user space.
-subdir-ccflags-y += -g -idirafter $(symtype_prefix)/include
+subdir-ccflags-y += $(symtype_flags)
 
 else
 
@@ -29,7 +31,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 symtype_release = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 VMLINUX ?= $(firstword $(wildcard /usr/lib/debug/lib/modules/$(symtype_release)/vmlinux \
 	/usr/lib/debug/boot/vmlinux-$(symtype_release) $(KDIR)/vmlinux))
-SYMTYPE_IMPORTERS ?= $(filter-out $(SYMTYPE_PROVIDERS),$(patsubst %.o,%.ko,$(filter %.o,$(obj-m))))
+symtype_built_providers = $(patsubst $(CURDIR)/%,%,$(abspath $(SYMTYPE_PROVIDERS)))
+SYMTYPE_IMPORTERS ?= $(filter-out $(symtype_built_providers),$(patsubst %.o,%.ko,$(filter %.o,$(obj-m))))
 SYMTYPE ?= $(firstword $(wildcard $(symtype_prefix)/bin/symtype) symtype)
 
 symtype_bound := $(addprefix bound/,$(notdir $(SYMTYPE_IMPORTERS)))
@@ -39,10 +42,12 @@ symtype_outputs = $1 $(1:.ko=_gate.ko)
 .PHONY: all modules clean $(symtype_bound)
 
 all: $(symtype_bound)
+	$(if $(symtype_bound),,$(error no module to bind: set obj-m before import.mk is included, or SYMTYPE_IMPORTERS))
 
 # modpost can only warn of the imported names. symtype refuses any other that stays undefined.
 modules:
-	$(MAKE) -C $(KDIR) M=$(CURDIR) KBUILD_MODPOST_WARN=1 modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR) KBUILD_MODPOST_WARN=1 \
+		$(if $(wildcard Kbuild),KCFLAGS="$$KCFLAGS $(symtype_flags)") modules
 
 $(symtype_bound): bound/%: modules
 	$(if $(VMLINUX),,$(error no vmlinux of $(symtype_release): install its debug package, or set VMLINUX))

@@ -1,15 +1,20 @@
 #include "import/candidates.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 #include <filesystem>
 #include <fmt/ranges.h>
 
 #include "symbols/mangled_names.h"
 #include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
+#include "types/definition.h"
 
 namespace symtype::imports {
 namespace {
+
+/// What gcc calls each unit that it compiles at link time.
+constexpr std::string_view kLinkTimeUnit = "<artificial>";
 
 /// Empty if the provider can be searched.
 std::string why_closed(TypedFile& provider) {
@@ -17,7 +22,17 @@ std::string why_closed(TypedFile& provider) {
     return provider.has_symbol_table() ? "" : provider.name() + " has no symbol table";
 }
 
-bool is_derived(std::string_view name) { return source_name_of(name) != without_version(name); }
+/// Whether DWARF knows it as a function or variable of its unit, and not as a function's own static.
+bool has_unit_scope(const SymbolInfo& symbol) { return symbol.definition && !symbol.definition->in_function; }
+
+/// Link-time optimisation renames a static whose name is taken, or that another partition uses. That is still
+/// the thing itself.
+bool is_derived(const SymbolInfo& symbol) {
+    std::string_view suffix = without_version(symbol.name).substr(source_name_of(symbol.name).size());
+    if (suffix.empty()) return false;
+    suffix = suffix.substr(0, suffix.find_last_not_of("0123456789") + 1);
+    return !has_unit_scope(symbol) || (suffix != ".lto_priv." && suffix != ".llvm.");
+}
 
 std::vector<SymbolInfo> symbols_for(const object::ElfFile& file, const std::string& name) {
     std::vector<SymbolInfo> symbols;
@@ -52,8 +67,11 @@ bool is_beside(const Candidate& derived, const Candidate& whole) {
     const std::string_view file = whole.symbol.source_file;
     const std::string_view own_file = derived.symbol.source_file;
     const bool same_file = derived.symbol.typed() ? own_file == file : base_name(own_file) == base_name(file);
-    return !whole.is_derived && (derived.symbol.kind != Kind::Function || file.empty() || own_file.empty() ||
-                                 (derived.provider == whole.provider && same_file));
+    if (whole.is_derived) return false;
+    // clang's link-time optimisation tells the statics of two units apart as "name" and "name.1".
+    if (derived.symbol.kind != Kind::Function && !has_unit_scope(derived.symbol)) return true;
+    return derived.symbol.name.starts_with(without_version(whole.symbol.name)) &&
+           (file.empty() || own_file.empty() || (derived.provider == whole.provider && same_file));
 }
 
 std::string list(std::span<const Candidate> candidates, std::span<TypedFile> providers) {
@@ -73,12 +91,26 @@ Refusal refuse_missing(const Request& request, std::span<TypedFile> providers) {
     for (TypedFile& provider : providers) consider_symbol_names(*provider.symbol_file(), near);
     const std::vector<std::string> names = near.best();
     return {Reason::Missing,
-            fmt::format("{} has no symbol of this name; it may have been inlined or optimised away{}{}",
-                        providers.size() == 1 ? providers[0].name() : "each provider",
+            fmt::format("{} symbol of this name; it may have been inlined or optimised away{}{}",
+                        providers.size() == 1 ? providers[0].name() + " has no" : "no provider has a",
                         names.empty() ? "" : "; similar names: ", fmt::join(names, ", "))};
 }
 
 }  // namespace
+
+std::string qualify(const std::string& name, std::string_view scope, std::span<TypedFile> providers) {
+    std::string outer = boost::erase_all_copy(std::string(scope), "(anonymous namespace)::");
+    while (outer.ends_with("::")) {
+        const auto defines = [&](TypedFile& provider) {
+            return why_closed(provider).empty() &&
+                   !mangled_names_of(*provider.symbol_file(), outer + name).empty();
+        };
+        if (std::ranges::any_of(providers, defines)) return outer + name;
+        outer.resize(outer.size() - 2);
+        outer.resize(outer.rfind(':') + 1);
+    }
+    return name;
+}
 
 std::vector<std::vector<Candidate>> find_candidates(std::span<const Request> requests,
                                                     std::span<TypedFile> providers) {
@@ -95,7 +127,7 @@ std::vector<std::vector<Candidate>> find_candidates(std::span<const Request> req
         }
         if (!symbols.empty()) file.define(symbols);
         for (size_t at = 0; at < symbols.size(); ++at) {
-            const bool derived = is_derived(symbols[at].name);
+            const bool derived = is_derived(symbols[at]);
             candidates[askers[at]].push_back({provider, std::move(symbols[at]), derived});
         }
     }
@@ -121,6 +153,13 @@ std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Cand
             (!candidate.is_derived || std::ranges::none_of(candidates, is_whole)))
             left.push_back(candidate);
     }
+    const auto has_lost_unit = [](const Candidate& each) { return each.symbol.source_file == kLinkTimeUnit; };
+    if (left.empty() && std::ranges::any_of(candidates, has_lost_unit)) {
+        return Refusal{Reason::Missing,
+                       fmt::format("link-time optimisation has hidden the source file: name one of {} with "
+                                   "SYMTYPE_IMPORT_AS, and no file",
+                                   list(candidates, providers))};
+    }
     if (left.empty()) {
         return Refusal{Reason::Missing, fmt::format("{} does not define it; there is {}", request.source_file,
                                                     list(candidates, providers))};
@@ -133,11 +172,12 @@ std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Cand
                                            : "a function's own static, or a compiler's copy")};
     }
     if (left.size() == 1) return std::move(left[0]);
-    const bool are_overloads = source_name_of(left[0].symbol.name) != source_name_of(left[1].symbol.name);
+    const bool needs_symbol =
+        has_lost_unit(left[0]) || source_name_of(left[0].symbol.name) != source_name_of(left[1].symbol.name);
     return Refusal{Reason::Ambiguous,
                    fmt::format("{} symbols have this name: {}; {}", left.size(), list(left, providers),
-                               are_overloads ? "name one with SYMTYPE_IMPORT_AS"
-                                             : "name the source file with SYMTYPE_IMPORT_FROM")};
+                               needs_symbol ? "name one with SYMTYPE_IMPORT_AS"
+                                            : "name the source file with SYMTYPE_IMPORT_FROM")};
 }
 
 }  // namespace symtype::imports

@@ -15,6 +15,9 @@ struct Candidate {
     bool is_derived = false;  ///< A compiler made it, and named it after the request: "name.isra.0".
 };
 
+/// What a name means in a C++ scope such as "net::tcp::": the innermost that a provider defines.
+std::string qualify(const std::string& name, std::string_view scope, std::span<TypedFile> providers);
+
 /// By request: all that each could mean, with types where there are any. Each provider is read at most once.
 std::vector<std::vector<Candidate>> find_candidates(std::span<const Request> requests,
                                                     std::span<TypedFile> providers);

@@ -28,7 +28,11 @@ ExpectedTypes::Source::Source(TypeSource& source, const std::string& file)
         if (start == std::string_view::npos) continue;
         const Members members = graph->members(record, scratch);
         const Type pointer = members.empty() ? Type{} : side.core_of(members[0].type);
-        if (pointer.kind == Kind::Pointer) by_tag[name.substr(start)].push_back(pointer.target);
+        if (pointer.kind != Kind::Pointer) continue;
+        Declared& declared = by_tag[name.substr(start)];
+        declared.side = &side;
+        declared.types.push_back(pointer.target);
+        declared.scope = name.substr(0, start);
     }
 }
 
@@ -37,7 +41,7 @@ ExpectedTypes::Declared ExpectedTypes::find(const Request& request) {
     file_.first_source([&](TypeSource& format) {
         Source& source = sources_.try_emplace(&format, format, file_.name()).first->second;
         const auto found = source.by_tag.find(request.tag);
-        if (found != source.by_tag.end()) declared = {&source.side, found->second};
+        if (found != source.by_tag.end()) declared = found->second;
         return declared.side != nullptr;
     });
     return declared;

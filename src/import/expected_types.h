@@ -15,6 +15,7 @@ public:
         Side* side = nullptr;
         /// Several if units that have the same record disagree. None if the importer's types lack the record.
         std::vector<TypeId> types;
+        std::string_view scope;  ///< The C++ namespaces around the record, as in "net::".
     };
 
     ExpectedTypes(const Blob& importer, const OpenOptions& options);
@@ -26,10 +27,12 @@ public:
 private:
     struct Source {
         Source(TypeSource& source, const std::string& file);
+        Source(const Source&) = delete;
+        Source& operator=(const Source&) = delete;
 
         std::shared_ptr<const TypeGraph> graph;
         Side side;
-        std::map<std::string_view, std::vector<TypeId>> by_tag;
+        std::map<std::string_view, Declared> by_tag;
     };
 
     TypedFile file_;

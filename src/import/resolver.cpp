@@ -18,6 +18,13 @@ public:
              const TargetRules& rules)
         : expected_(importer, options), providers_(providers), rules_(rules) {}
 
+    /// The request, with the name that the providers have for it.
+    Request in_scope(Request request) {
+        if (request.symbol == request.name)
+            request.symbol = qualify(request.name, expected_.find(request).scope, providers_);
+        return request;
+    }
+
     Verdict judge(const Request& request, std::vector<Candidate> candidates) {
         Verdict verdict{request};
         const ExpectedTypes::Declared declared = expected_.find(request);
@@ -122,11 +129,16 @@ std::vector<Verdict> resolve(const Blob& importer, std::span<const Request> requ
             fail(provider.name(), "it was built for another machine than {}", elf.name());
     }
     Resolver resolver(importer, providers, options, rules);
-    std::vector<std::vector<Candidate>> candidates = find_candidates(requests, providers);
+    std::vector<Request> sought;
+    sought.reserve(requests.size());
+    for (const Request& request : requests) sought.push_back(resolver.in_scope(request));
+    std::vector<std::vector<Candidate>> candidates = find_candidates(sought, providers);
     std::vector<Verdict> verdicts;
     verdicts.reserve(requests.size());
-    for (size_t at = 0; at < requests.size(); ++at)
-        verdicts.push_back(resolver.judge(requests[at], std::move(candidates[at])));
+    for (size_t at = 0; at < requests.size(); ++at) {
+        verdicts.push_back(resolver.judge(sought[at], std::move(candidates[at])));
+        verdicts.back().request = requests[at];
+    }
     return verdicts;
 }
 

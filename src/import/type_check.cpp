@@ -79,6 +79,10 @@ std::optional<Refusal> check_type(Kind kind, std::string_view name, Side& import
             if (matters(change) && (first == nullptr || first->kind == ChangeKind::Size)) first = &change;
         }
         if (first == nullptr) continue;
+        const Type declared = importer.core_of(expected);
+        if (first->kind == ChangeKind::Property && declared.has(Flag::Variadic) && declared.member_count == 0)
+            return Refusal{Reason::Type,
+                           "the declaration is no prototype: list its parameters, or write (void)"};
         ChangePrinter printer(importer, provider);
         const std::string place = finding.is_symbol() ? "" : "in " + path_text(finding) + ", ";
         return Refusal{Reason::Type, "the types differ: " + place + describe(*first, printer)};

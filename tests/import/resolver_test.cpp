@@ -236,6 +236,9 @@ TEST_F(Resolver, RefusesWhatTheCompilerChangedUnderItsName) {
         static __attribute__((noinline)) int dropped(int unused, int n) { return n * 3; }
         static __attribute__((noinline)) int kept(int a, int b) { return a * b; }
         __attribute__((ms_abi)) long windows(long a, long b) { return a - b; }
+        struct pair { long a, b; };
+        __attribute__((ms_abi)) struct pair twice(long a) { return (struct pair){a, a}; }
+        struct three { long a[3]; } thrice(long a) { return (struct three){{a, a, a}}; }
         static int flag;
         void set(void) { flag = 77; }
         int use(int a, int b) { return dropped(a, b) + kept(a, b) + flag; })");
@@ -243,6 +246,9 @@ TEST_F(Resolver, RefusesWhatTheCompilerChangedUnderItsName) {
         extern int dropped(int, int); SYMTYPE_IMPORT(dropped);
         extern int kept(int, int); SYMTYPE_IMPORT(kept);
         extern long windows(long, long); SYMTYPE_IMPORT(windows);
+        extern struct pair twice(long); SYMTYPE_IMPORT(twice);
+        extern struct three thrice(long); SYMTYPE_IMPORT(thrice);
+        extern void set(); SYMTYPE_IMPORT(set);
         extern int flag; SYMTYPE_IMPORT(flag);)";
     importer(imports);
     sh("clang-19 -g -O2 -shared -fPIC lib.c -o lib.so");
@@ -256,13 +262,81 @@ TEST_F(Resolver, RefusesWhatTheCompilerChangedUnderItsName) {
     EXPECT_THAT(verdicts()["dropped"], HasSubstr("which BTF cannot tell"));
 
     sh("gcc -g -O2 -shared -fPIC lib.c -o lib.so");
-    EXPECT_THAT(verdicts()["windows"], HasSubstr("parameter 1 arrives in another register"));
+    found = verdicts();
+    EXPECT_THAT(found["windows"], HasSubstr("parameter 1 arrives in another register"));
+    EXPECT_THAT(found["twice"], HasSubstr("parameter 1 arrives in another register"));
+    EXPECT_EQ(found["thrice"], "accepted");
+    EXPECT_THAT(found["set"], HasSubstr("type: the declaration is no prototype"));
 
     importer(imports, "gcc -m32 -g");
     sh("gcc -m32 -g -O2 -c lib.c -o lib.o");
     EXPECT_THAT(verdicts("user.o --from lib.o")["kept"],
                 HasSubstr("parameter 1 arrives in another register"));
     EXPECT_TRUE(failed_with(run("symtype import user.o --from lib.so"), 2, {"lib.so", "another machine"}));
+}
+
+TEST_F(Resolver, RefusesWhatClangChangedWithoutAMark) {
+    write("lib.c", R"(
+        #define HIDDEN __attribute__((noinline, visibility("hidden")))
+        HIDDEN int by_pointer(int *p) { return *p * 7; }
+        HIDDEN int ignored(int *p) { return *p += 9; }
+        HIDDEN void resultless(int *p) { *p += 5; }
+        int use(int n, int *p) { ignored(p); resultless(p); return by_pointer(&n) + by_pointer(p); })");
+    importer(R"(
+        extern int by_pointer(int *); SYMTYPE_IMPORT(by_pointer);
+        extern int ignored(int *); SYMTYPE_IMPORT(ignored);
+        extern void resultless(int *); SYMTYPE_IMPORT(resultless);)");
+    sh("clang-19 -g -O2 -shared -fPIC lib.c -o lib.so");
+    EXPECT_EQ(run("symtype import user.o --from lib.so").status, 0);
+
+    write("comment", "Debian clang version 14.0.6");
+    sh("objcopy --update-section .comment=comment lib.so");
+    auto found = verdicts();
+    EXPECT_THAT(found["ignored"], HasSubstr("convention: the compiler may have removed its result"));
+    EXPECT_EQ(found["resultless"], "accepted");
+
+    // Here it takes the int itself.
+    sh("clang-19 -g -O2 -flto -shared -fPIC lib.c -o lib.so");
+    EXPECT_THAT(verdicts()["by_pointer"], HasSubstr("convention: "));
+}
+
+TEST_F(Resolver, FollowsTheRenamingOfLinkTimeOptimisation) {
+    write("a.c", "static int level = 1; int a(void) { return level++; }");
+    write("b.c", "static long level = 2; long b(void) { return level++; }");
+    importer(R"(
+        extern int level; SYMTYPE_IMPORT(level);
+        extern int of_a; SYMTYPE_IMPORT_AS(of_a, "level", "a.c");
+        extern int first; SYMTYPE_IMPORT_AS(first, "level.lto_priv.0", "");)");
+    sh("clang-19 -g -O2 -flto -shared -fPIC a.c b.c -o lib.so");
+    auto found = verdicts();
+    EXPECT_THAT(found["level"], HasSubstr("ambiguous: 2 symbols"));
+    EXPECT_EQ(found["of_a"], "accepted");
+
+    sh("gcc -g -O2 -flto -shared -fPIC a.c b.c -o lib.so");
+    found = verdicts();
+    EXPECT_THAT(found["level"], AllOf(HasSubstr("ambiguous: 2 symbols"), HasSubstr("SYMTYPE_IMPORT_AS")));
+    EXPECT_THAT(found["of_a"], HasSubstr("has hidden the source file"));
+    EXPECT_EQ(found["first"], "accepted");
+
+    importer("extern int level; SYMTYPE_IMPORT(level);");
+    sh("gcc -g -O2 -flto -flto-partition=max -shared -fPIC a.c -o lib.so && nm lib.so | grep level.lto_priv");
+    EXPECT_EQ(verdicts()["level"], "accepted");
+}
+
+TEST_F(Resolver, ANameMeansWhatItDoesToTheCompiler) {
+    compile("lib.cpp", "char count, limit, old_name; namespace net { long count; } long new_name;",
+            "g++ -g -shared -fPIC -o lib.so");
+    importer(R"(
+        namespace net::tcp { namespace { extern long count; SYMTYPE_IMPORT(count); } }
+        namespace net { extern "C" char limit; SYMTYPE_IMPORT(limit); }
+        #define old_name new_name
+        extern long old_name; SYMTYPE_IMPORT(old_name);
+        long get() { return SYMTYPE_IMPORTED(old_name) + *SYMTYPE_SLOT(old_name)->get(); })",
+             "g++ -g -w -fno-exceptions", "user.cpp");
+    EXPECT_EQ(sh("symtype import user.o --from lib.so"),
+              "long int net::count;  // lib.so, lib.cpp\n"
+              "char limit;  // lib.so, lib.cpp\n"
+              "long int new_name;  // lib.so, lib.cpp\n");
 }
 
 TEST_F(Resolver, HoldsAStructAgainstItsDefinitionInAnyUnit) {
