@@ -97,7 +97,10 @@ public:
         if (!std::ranges::all_of(symbols, &SymbolInfo::typed)) bind(symbols, {});
     }
 
-    void define(std::span<SymbolInfo> symbols) override { bind(symbols, {}, true); }
+    void define(std::span<SymbolInfo> symbols) override {
+        if (!files_.debug) return TypeSource::define(symbols);
+        bind(symbols, {}, true);
+    }
 
 private:
     /// With `addresses`, it reads only the units that hold one, and accepts only what no other could

@@ -351,6 +351,16 @@ TEST_F(Resolver, HoldsAStructAgainstItsDefinitionInAnyUnit) {
     }
 }
 
+TEST_F(Resolver, TakesAProviderWithBtfForEachUnit) {
+    write("a.c", "int first;");
+    write("b.c", "long second;");
+    sh("gcc -gbtf -shared -fPIC -fvisibility=hidden a.c b.c -o lib.so");
+    importer("extern int first, second; SYMTYPE_IMPORT(first); SYMTYPE_IMPORT(second);");
+    auto found = verdicts();
+    EXPECT_EQ(found["first"], "accepted");
+    EXPECT_THAT(found["second"], HasSubstr("declared as int, but defined as long"));
+}
+
 TEST_F(Resolver, KnowsTheNamesOfCpp) {
     compile("lib.cpp", R"(
         #define KEEP __attribute__((used))
