@@ -65,6 +65,13 @@ std::optional<Compression> compression_of(const ElfFile& file, const Section& se
     return Compression{ELFCOMPRESS_ZLIB, load<uint64_t>(stored.data() + 4, ByteOrder::Big), 12};
 }
 
+/// Their readers keep the expanded bytes. Others keep only views, such as names, that must last as the file
+/// does.
+bool may_be_compressed(const Section& section) {
+    return section.name.find("debug_") != std::string_view::npos || section.name.starts_with(".BTF") ||
+           section.name == ".ctf";
+}
+
 /// Many headers for the same bytes would multiply the work that a file can ask for.
 void refuse_overlaps(const ElfFile& file) {
     uint64_t total = 0;
@@ -152,6 +159,9 @@ Blob ElfFile::contents(const Section& section) const {
     Blob stored = image_.slice(section.offset, section.size, std::move(origin));
     const std::optional<Compression> compression = compression_of(*this, section);
     if (!compression) return stored;
+    if (!may_be_compressed(section))
+        fail(stored.origin().describe(),
+             "is compressed, which only the sections of DWARF, BTF and CTF may be");
     const auto [method, size, header_size] = *compression;
     if (method != ELFCOMPRESS_ZLIB && method != kCompressZstd)
         fail(stored.origin().describe(), "unknown compression method {}", method);

@@ -23,5 +23,16 @@ TEST_F(Findings, ASymbolOfALinkedFileIsInNoSectionThatExists) {
         failed_with(run("symtype-objtool --kernel 7.2 --dump a"), 255, {"a: corrupt: section 28673"}));
 }
 
+TEST_F(Findings, NamesOfSymbolsWouldOutliveTheirCompressedTable) {
+    compile("a.s", ".globl f; .type f, @function; f: ret; .size f, 1\n", "as -o a.o");
+    const object::ElfFile elf(Blob::open(path("a.o")));
+    const uint32_t index = elf.find_section(".strtab")->index;
+    std::string bytes = read("a.o");
+    bytes[elf.header().sections_offset + index * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_flags) + 1] =
+        SHF_COMPRESSED >> 8;
+    write("b.o", bytes);
+    EXPECT_TRUE(failed_with(run("symtype check b.o"), 2, {"b.o: .strtab: is compressed"}));
+}
+
 }  // namespace
 }  // namespace symtype::test
