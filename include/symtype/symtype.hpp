@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -89,12 +90,14 @@ public:
     /// The type behind all typedefs, qualifiers and type tags.
     [[nodiscard]] Type resolved() const;
     /// The fields of a struct or union, the parameters of a prototype, or the variables of a section.
+    /// A base class is a field without a name. Virtual bases and static members are left out.
     [[nodiscard]] std::vector<Member> members() const;
     [[nodiscard]] std::vector<Enumerator> enumerators() const;
 
     /// One line of C, safe for a terminal: "int (*name)(void)", or without a name "int (*)(void)".
     [[nodiscard]] std::string declaration(std::string_view name = {}) const;
     /// A C header that defines the type, or the names that it mentions, as `symtype dump --format c` does.
+    /// Where a file has several types of one name, the later ones get a suffix: `s___2`.
     [[nodiscard]] std::string definition() const;
 
 private:
@@ -106,14 +109,14 @@ private:
 };
 
 struct Member {
-    std::string_view name;
-    Type type;
+    std::string_view name{};
+    Type type{};
     uint64_t bit_offset = 0;
     uint32_t bit_width = 0;  ///< Zero unless it is a bit-field.
 };
 
 struct Enumerator {
-    std::string_view name;
+    std::string_view name{};
     int64_t value = 0;  ///< If the enum is not signed, cast it to uint64_t.
 };
 
@@ -136,9 +139,9 @@ enum class SymbolTable : uint8_t {
 
 struct OpenOptions {
     /// What a module's BTF rests on, the outermost first. Without any, it is sought where it is evident.
-    std::vector<std::string> bases;
+    std::vector<std::string> bases{};
     /// Where to look for debug files, before /usr/lib/debug.
-    std::vector<std::string> debug_dirs;
+    std::vector<std::string> debug_dirs{};
     /// Pass over BTF and CTF.
     bool dwarf_only = false;
     /// How many threads may read DWARF. With one, the library starts none.
@@ -166,7 +169,7 @@ public:
     /// Those of this name, in any version unless it states one.
     [[nodiscard]] std::vector<Symbol> find_symbols(std::string_view name) const;
     /// The type of the global symbol in its default version, or else of the static one. None if there is no
-    /// such symbol, or its type is not known. Throws if the name fits several whose types differ.
+    /// such symbol, or its type is not known. Throws if the name fits several, unless their types are alike.
     [[nodiscard]] Type symbol_type(std::string_view name) const;
     /// None if the symbol is undefined, or its type is not known. Throws if there is no such entry.
     [[nodiscard]] Type symbol_type(SymbolTable table, uint32_t index) const;
@@ -206,7 +209,7 @@ SYMTYPE_EXPORT std::vector<Change> compare(Type before, Type after);
 
 struct DiffOptions {
     /// Only these symbols and types, and what they lead to. Throws if neither file has one of them.
-    std::vector<std::string> names;
+    std::vector<std::string> names{};
     /// Also the symbols that a library does not export.
     bool private_symbols = false;
     /// Also the types that no symbol leads to.
@@ -223,8 +226,8 @@ enum class Format : uint8_t { Btf, Ctf };
 struct EncodeOptions {
     Format format = Format::Btf;
     /// Write split BTF on these, the outermost first.
-    std::vector<std::string> bases;
-    std::vector<std::string> debug_dirs;
+    std::vector<std::string> bases{};
+    std::vector<std::string> debug_dirs{};
     /// BTF: add the kind layout section.
     bool layout = false;
     /// BTF, into a module: add a distilled base.
@@ -254,8 +257,8 @@ enum class Encoding : uint8_t { Unsigned, Signed, Boolean, Float };
 
 /// Makes new types and symbols, for one thread at a time. It takes only its own types, and copies names.
 ///
-/// A call that would make something that C cannot have throws, and changes nothing. Sizes and offsets are the
-/// caller's, since they depend on the ABI.
+/// A call that would make an impossible type throws, and changes nothing. How names are spelled is checked
+/// only on encoding. Sizes and offsets are the caller's, since they depend on the ABI.
 class SYMTYPE_EXPORT Builder {
 public:
     explicit Builder(unsigned pointer_size = sizeof(void*), ByteOrder order = ByteOrder::Native);
@@ -295,5 +298,11 @@ private:
 };
 
 }  // namespace symtype::api
+
+/// Types form cycles, so a walk needs a set of those that it has seen.
+template <>
+struct std::hash<symtype::api::Type> {
+    size_t operator()(symtype::api::Type type) const { return type ? type.id() : 0; }
+};
 
 #endif

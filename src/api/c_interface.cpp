@@ -22,8 +22,17 @@ static_assert(SYMTYPE_ARRAY == static_cast<int>(api::Kind::Array) &&
 /// A plain array, so that reporting needs no memory, and a thread leaves nothing to destroy.
 thread_local std::array<char, 1024> last_error;
 
-void keep_error(const char* text) noexcept {
-    static_cast<void>(std::snprintf(last_error.data(), last_error.size(), "%s", text));
+/// A long text loses its middle, since the cause comes last.
+void keep_error(std::string_view text) noexcept {
+    constexpr std::string_view kGap = "...";
+    constexpr size_t kHalf = (sizeof(last_error) - kGap.size() - 1) / 2;
+    char* end = last_error.data();
+    if (text.size() >= last_error.size()) {
+        end += text.copy(end, kHalf);
+        end += kGap.copy(end, kGap.size());
+        text.remove_prefix(text.size() - kHalf);
+    }
+    end[text.copy(end, text.size())] = '\0';
 }
 
 /// `body` returns nothing, or whether it found what was asked for.
@@ -39,7 +48,7 @@ symtype_status guarded(auto body) noexcept {
         } catch (const std::bad_alloc&) {
             throw;
         } catch (const std::exception& error) {
-            keep_error(symtype::printable(error.what()).c_str());
+            keep_error(symtype::printable(error.what()));
         }
     } catch (const std::bad_alloc&) {
         keep_error("out of memory");

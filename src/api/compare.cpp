@@ -1,4 +1,4 @@
-#include "api/handles.h"
+#include "api/scoped_graph.h"
 #include "diff/diff.h"
 #include "support/printable.h"
 #include "types/compare/comparison.h"
@@ -26,9 +26,9 @@ std::vector<Change> list_changes(const std::vector<Finding>& findings, const Sid
     return changes;
 }
 
-Side side_of(Type type) {
+Side side_of(Type type, const TypeGraph& types) {
     const detail::Graph& graph = Access::graph_of(type);
-    return {*graph.types, Vocabulary::of(graph.format), graph.place};
+    return {types, Vocabulary::of(graph.format), graph.place};
 }
 
 /// A function or variable stands for its type.
@@ -41,8 +41,10 @@ Type comparable(Type type) {
 }  // namespace
 
 std::vector<Change> compare(Type before, Type after) {
-    Side old_side = side_of(before);
-    Side new_side = side_of(after);
+    const detail::ScopedGraph old_types(before);
+    const detail::ScopedGraph new_types(after);
+    Side old_side = side_of(before, old_types);
+    Side new_side = side_of(after, new_types);
     before = comparable(before);
     after = comparable(after);
     const std::string title = SidePrinter(old_side)(Access::id_of(before));

@@ -2,12 +2,15 @@
 // only to fill indexes, which never change afterwards. Each index has two depths: what the cheapest format
 // says, and what DWARF adds. The second is made only once the first has lacked an answer.
 
+#include <map>
+
 #include "api/symbol_list.h"
 #include "ctf/declared_view.h"
 #include "ctf/symbol_lookup.h"
 #include "open/btf_input.h"
 #include "support/lazy.h"
 #include "symbols/symbol_names.h"
+#include "symbols/symbol_search.h"
 #include "types/query/name_index.h"
 
 namespace symtype::api {
@@ -87,6 +90,28 @@ int precedence(const Symbol& symbol) {
     return is_old_version(symbol.name) ? 0 : symbol.binding == "local" ? 1 : 2;
 }
 
+/// NAME@VERSION is how importers spell any version, the default too.
+bool is_in_version(std::string_view name, std::string_view wanted) {
+    const std::string_view version = version_of(name);
+    return !version.empty() && version == version_of(wanted) && (name == wanted || is_old_version(wanted));
+}
+
+/// Unequal nodes may differ only in the names of parameters, and in CTF one node may lead to other structs
+/// in each scope.
+bool are_alike(const std::vector<const Symbol*>& symbols) {
+    std::vector<Type> seen{symbols.front()->type};
+    for (const Symbol* symbol : symbols) {
+        const Type type = symbol->type;
+        const auto is_same = [&](Type other) {
+            return other == type && detail::Access::scope_of(other) == detail::Access::scope_of(type);
+        };
+        if (std::ranges::any_of(seen, is_same)) continue;
+        if (!type || !seen.front() || !compare(seen.front(), type).empty()) return false;
+        seen.push_back(type);
+    }
+    return true;
+}
+
 bool is_defined(Type type) {
     const Type core = type.resolved();
     return !detail::Access::graph_of(core).types->type(detail::Access::id_of(core)).has(Flag::Incomplete);
@@ -131,27 +156,37 @@ public:
         return searched_.emplace_back(file().list_symbols(without_version(wanted)), graphs_);
     }
 
+    /// The symbols of this name, in any version unless it states one.
+    std::vector<const Symbol*> select(const SymbolList& list, std::string_view wanted) {
+        std::vector<const Symbol*> found;
+        list.for_each_named(wanted, [&](const Symbol& symbol) {
+            if (without_version(wanted) == wanted || has_version(symbol, wanted)) found.push_back(&symbol);
+        });
+        return found;
+    }
+
     /// The cheapest list that has the last word on this name.
     const SymbolList& symbols_for(std::string_view wanted) {
         const SymbolList& cheap = symbols_including(wanted);
-        bool settled = true;
-        cheap.for_each_named(wanted, [&](const Symbol& symbol) { settled &= cheap.is_settled(symbol); });
-        return settled ? cheap : symbols(Depth::Dwarf);
+        return cheap.are_settled(select(cheap, wanted)) ? cheap : symbols(Depth::Dwarf);
     }
 
     /// Throws unless the file has this entry.
     object::Symbol entry(SymbolTable which, uint32_t index) {
         const bool dynamic = which == SymbolTable::Dynamic;
+        const std::string_view title = dynamic ? ".dynsym" : ".symtab";
         const Table& table = tables_[dynamic ? 1 : 0].get(mutex_, [&] {
             const object::ElfFile* elf = dynamic ? nullptr : file().symbol_file();
             auto made = std::make_unique<Table>();
             if (dynamic && object::ElfFile::recognises(image)) elf = &made->own_file.emplace(image);
             const object::Section* section =
                 elf != nullptr ? elf->find_section_of_type(dynamic ? SHT_DYNSYM : SHT_SYMTAB) : nullptr;
-            if (section == nullptr) fail(name(), "has no {}", dynamic ? ".dynsym" : ".symtab");
+            if (section == nullptr) fail(name(), "has no {}", title);
             made->symbols.emplace(*elf, *section);
             return made;
         });
+        if (index >= table.symbols->size())
+            fail(name(), "there is no symbol {}: {} has {} entries", index, title, table.symbols->size());
         return table.symbols->at(index);
     }
 
@@ -193,6 +228,26 @@ private:
         std::optional<object::SymbolTable> symbols;
     };
 
+    /// By address.
+    using VersionedNames = std::multimap<uint64_t, std::string>;
+
+    /// Only .dynsym has the versions that a version script gave.
+    bool has_version(const Symbol& symbol, std::string_view wanted) {
+        if (symbol.index == 0 || without_version(symbol.name) != symbol.name)
+            return is_in_version(symbol.name, wanted);
+        const VersionedNames& names = versioned_names_.get(mutex_, [&] {
+            auto made = std::make_unique<VersionedNames>();
+            if (!object::ElfFile::recognises(image)) return made;
+            for (SymbolInfo& info : find_dynamic_exports(object::ElfFile(image)))
+                made->emplace(info.placement.value().address, std::move(info.name));
+            return made;
+        });
+        const auto [first, last] = names.equal_range(symbol.address);
+        return std::any_of(first, last, [&](const auto& entry) {
+            return without_version(entry.second) == symbol.name && is_in_version(entry.second, wanted);
+        });
+    }
+
     TypedFile& file() {
         return file_.get(mutex_, [&] { return std::make_unique<TypedFile>(image, options); });
     }
@@ -203,6 +258,7 @@ private:
     std::deque<SymbolList> searched_;  ///< Each for one name.
     Lazy<SymbolList> symbols_;
     Lazy<SymbolList> deep_symbols_;
+    Lazy<VersionedNames> versioned_names_;
     std::array<Lazy<Table>, 2> tables_;
     std::array<Lazy<SourceTypes>, 2> types_;
 };
@@ -227,30 +283,27 @@ const std::vector<Symbol>& File::symbols() const { return state_->symbols(Depth:
 
 std::vector<Symbol> File::find_symbols(std::string_view name) const {
     std::vector<Symbol> found;
-    state_->symbols_for(name).for_each_named(name, [&](const Symbol& symbol) { found.push_back(symbol); });
+    for (const Symbol* symbol : state_->select(state_->symbols_for(name), name)) found.push_back(*symbol);
     return found;
 }
 
 Type File::symbol_type(std::string_view name) const {
     if (const Type type = state_->exported ? state_->exported->by_name(name) : Type()) return type;
-    const auto choose = [&](const SymbolList& list, bool may_defer) -> std::optional<Type> {
-        const Symbol* best = nullptr;
-        bool ambiguous = false;
-        bool settled = true;
-        list.for_each_named(name, [&](const Symbol& symbol) {
-            if (best == nullptr || precedence(symbol) > precedence(*best)) {
-                std::tie(best, ambiguous, settled) = std::tuple(&symbol, false, list.is_settled(symbol));
-            } else if (precedence(symbol) == precedence(*best)) {
-                ambiguous |= symbol.type != best->type;
-                settled &= list.is_settled(symbol);
-            }
-        });
-        if (may_defer && !settled) return std::nullopt;
-        if (ambiguous) fail(state_->name(), "several symbols are named '{}', and their types differ", name);
-        return best != nullptr ? best->type : Type();
+    const auto best_in = [&](const SymbolList& list) {
+        std::vector<const Symbol*> found = state_->select(list, name);
+        int highest = 0;
+        for (const Symbol* symbol : found) highest = std::max(highest, precedence(*symbol));
+        std::erase_if(found, [&](const Symbol* symbol) { return precedence(*symbol) != highest; });
+        return found;
     };
-    if (const std::optional<Type> type = choose(state_->symbols_including(name), true)) return *type;
-    return *choose(state_->symbols(Depth::Dwarf), false);
+    const SymbolList& cheap = state_->symbols_including(name);
+    std::vector<const Symbol*> best = best_in(cheap);
+    if (!cheap.are_settled(best)) best = best_in(state_->symbols(Depth::Dwarf));
+    if (best.empty()) return {};
+    if (best.size() > 1 && !are_alike(best))
+        fail(state_->name(), "several symbols are named '{}', and their types differ or are not all known",
+             name);
+    return best.front()->type;
 }
 
 Type File::symbol_type(SymbolTable table, uint32_t index) const {

@@ -7,7 +7,6 @@ SymbolList::SymbolList(std::vector<SymbolInfo> infos, Graphs& graphs)
     symbols_.reserve(infos_.size());
     for (const SymbolInfo& info : infos_) {
         Symbol& symbol = symbols_.emplace_back(Symbol{.name = info.name,
-
                                                       .is_function = info.kind == symtype::Kind::Function,
                                                       .size = info.size.value_or(0),
                                                       .section = info.section,

@@ -21,18 +21,20 @@ public:
     [[nodiscard]] bool is_settled(const Symbol& symbol) const {
         return settled_[static_cast<size_t>(&symbol - symbols_.data())];
     }
+    [[nodiscard]] bool are_settled(const std::vector<const Symbol*>& some) const {
+        return std::ranges::all_of(some, [&](const Symbol* symbol) { return is_settled(*symbol); });
+    }
     [[nodiscard]] bool is_settled() const { return all_settled_; }
     /// Null if the entry defines nothing.
     [[nodiscard]] const Symbol* at_index(uint32_t index) const {
         return index < by_index_.size() ? at(by_index_[index]) : nullptr;
     }
-    /// Calls `visit` for each symbol of this name, in any version unless it states one.
+    /// Calls `visit` for each symbol of this name, in any version.
     void for_each_named(std::string_view name, auto visit) const {
         const std::string_view plain = without_version(name);
         for (uint32_t number = by_name_.find(hash_text(plain), IsNamed{this, plain}); number != 0;
-             number = next_namesake_[number]) {
-            if (plain.size() == name.size() || at(number)->name == name) visit(*at(number));
-        }
+             number = next_namesake_[number])
+            visit(*at(number));
     }
 
 private:

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "api/handles.h"
+#include "api/scoped_graph.h"
 #include "ctf/declared_view.h"
 #include "types/print/c_header.h"
 #include "types/print/declaration.h"
@@ -126,7 +126,7 @@ std::string Type::definition() const {
     const detail::Graph& graph = Access::graph_of(*this);
     std::string text;
     TextOutput out(text);
-    write_c_header(*graph.types, names_mentioned_by(*this), out, graph.place);
+    write_c_header(detail::ScopedGraph(*this), names_mentioned_by(*this), out, graph.place);
     out.flush();
     return text;
 }

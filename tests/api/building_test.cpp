@@ -184,6 +184,12 @@ void collect(const symtype_change* change, void* kinds) {
     static_cast<std::vector<std::string>*>(kinds)->emplace_back(change->kind);
 }
 
+TEST_F(ApiBuilding, ALongErrorKeepsItsCause) {
+    symtype_file* file = nullptr;
+    EXPECT_THAT(error_of(symtype_open(std::string(5000, 'x').c_str(), nullptr, &file)),
+                testing::MatchesRegex("x+[.]{3}x+: cannot open: File name too long"));
+}
+
 TEST_F(ApiBuilding, TheCInterfaceReadsWhatItBuilds) {
     symtype_builder* builder = nullptr;
     symtype_type none{}, wide{}, row{}, name{}, function{};

@@ -1,5 +1,6 @@
 #include <latch>
 #include <thread>
+#include <unordered_set>
 
 #include "refusal.h"
 #include <symtype/symtype.hpp>
@@ -77,6 +78,7 @@ void expect_node(api::Type node) {
     ASSERT_THAT(lines, ElementsAre("struct node *next @0:0", "unsigned int flags @64:3",
                                    "enum color color @96:0", "short int pair[2] @128:0"));
     EXPECT_EQ(members[0].type.target(), node);
+    EXPECT_EQ((std::unordered_set<api::Type>{node, members[0].type, members[0].type.target(), {}}).size(), 3);
     EXPECT_EQ(members[3].type.count(), 2);
     EXPECT_TRUE(members[3].type.target().is_signed());
     EXPECT_FALSE(members[3].type.target().target());
@@ -98,10 +100,12 @@ TEST_P(ApiForms, AnswersAlike) {
         EXPECT_EQ(file.find_symbols(name).at(0).type.members().at(0).type.target().size(), size);
         EXPECT_EQ(file.symbol_type(SymbolTable::Dynamic, index_in("dynsym", name)), file.symbol_type(name));
     }
+    EXPECT_THAT(lines_of(api::compare(file.symbol_type("small"), file.symbol_type("large"))),
+                testing::Contains("struct clash size!"));
     EXPECT_FALSE(file.symbol_type("absent"));
     EXPECT_FALSE(file.symbol_type(SymbolTable::Dynamic, 0));
     EXPECT_FALSE(file.symbol_type(SymbolTable::Dynamic, index_in("dynsym", "missing")));
-    EXPECT_REFUSED(file.symbol_type(SymbolTable::Dynamic, 1000), "1000");
+    EXPECT_REFUSED(file.symbol_type(SymbolTable::Dynamic, 1000), "there is no symbol 1000: .dynsym has");
 
     const std::vector<api::Type> nodes = file.find_types("struct node");
     ASSERT_EQ(nodes.size(), 1);
@@ -182,6 +186,26 @@ TEST_F(ApiReading, StaticsAreToldApartByIndex) {
     EXPECT_REFUSED(File::open(path("a.o")).symbol_type(SymbolTable::Dynamic, 1), "a.o: has no .dynsym");
 }
 
+TEST_F(ApiReading, NamesakesAreAlikeOrRefused) {
+    write("a.c", R"(struct s { char c; }; struct holder { struct s* held; } one;
+                    static void differs(struct s* p) {} static void alike(int a) {})");
+    write("b.c", R"(struct s { long l; }; struct holder { struct s* held; } two;
+                    static void differs(struct s* p) {} static void alike(int b) {})");
+    sh("gcc -g -fPIC -c a.c b.c; gcc -shared a.o b.o -o dwarf.so; strip -g dwarf.so -o ctf.so;"
+       "symtype encode a.o b.o --format ctf --variables --into ctf.so");
+    for (const char* name : {"dwarf.so", "ctf.so"}) {
+        SCOPED_TRACE(name);
+        const File file = File::open(path(name));
+        EXPECT_EQ(file.symbol_type("alike").members().at(0).type.name(), "int");
+        EXPECT_THAT(lines_of(api::compare(file.symbol_type("one"), file.symbol_type("two"))),
+                    testing::Contains("struct s size!"));
+        EXPECT_THAT(file.symbol_type("one").definition(), HasSubstr("struct s *held;"));
+        EXPECT_THAT(file.symbol_type("two").definition(), HasSubstr("struct s___2 *held;"));
+    }
+    EXPECT_REFUSED(File::open(path("dwarf.so")).symbol_type("differs"),
+                   "several symbols are named 'differs'");
+}
+
 TEST_F(ApiReading, TheIndexesAnswerAsTheFirstSearchesDo) {
     library(
         "gcc -g -fPIC -shared a.c b.c -o lib.so; symtype encode lib.so -o raw; symtype encode lib.so --into "
@@ -206,9 +230,10 @@ TEST_F(ApiReading, TheIndexesAnswerAsTheFirstSearchesDo) {
 }
 
 TEST_F(ApiReading, ANameMeansItsDefaultVersion) {
-    write("v.map", "V1 { global: f; local: *; }; V2 { global: f; } V1;");
+    write("v.map", "V1 { global: f; g; local: *; }; V2 { global: f; } V1;");
     compile("v.c", R"(__attribute__((symver("f@V1"))) char old(void) { return 1; }
-                      __attribute__((symver("f@@V2"))) long now(void) { return 2; })",
+                      __attribute__((symver("f@@V2"))) long now(void) { return 2; }
+                      short g;)",
             "gcc -g -fPIC -shared -Wl,--version-script=v.map -o dwarf.so");
     sh("cp dwarf.so ctf.so; symtype encode ctf.so --format ctf --into ctf.so; strip ctf.so");
     for (const char* name : {"dwarf.so", "ctf.so"}) {
@@ -216,6 +241,13 @@ TEST_F(ApiReading, ANameMeansItsDefaultVersion) {
         const File file = File::open(path(name));
         EXPECT_EQ(file.symbol_type("f").declaration(), "long int(void)") << name;
         EXPECT_EQ(file.symbol_type("f@V1").declaration(), "char(void)") << name;
+        EXPECT_EQ(file.symbol_type("f@V2").target().size(), 8) << name;
+        for (const char* spelling : {"g@V1", "g@@V1"}) {
+            EXPECT_EQ(file.symbol_type(spelling).size(), 2) << name;
+            EXPECT_EQ(file.find_symbols(spelling).size(), 1) << name;
+        }
+        for (const char* absent : {"f@@V1", "f@V3", "g@V2", "g@"})
+            EXPECT_FALSE(file.symbol_type(absent)) << absent;
         EXPECT_EQ(file.symbol_type(SymbolTable::Dynamic, index_in("dynsym", "f@V1")).declaration(),
                   "char(void)");
     }
