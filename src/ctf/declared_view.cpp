@@ -13,20 +13,25 @@ constexpr uint32_t kFirstEntryName = 3U << 30;
 
 DeclaredView::DeclaredView(std::shared_ptr<const Archive> archive)
     : view_(std::move(archive)), tables_(view_.archive()) {
-    // The variable sections may repeat what a table says.
-    using Key = std::pair<std::string_view, TypeId>;
+    // The variable sections may repeat what a table says. In another child the same type can mean another.
     const auto is_variable = [](const SymbolEntry& entry) {
         return entry.source == SymbolEntry::Source::Variables;
     };
-    boost::unordered_flat_set<Key> only_variables;
+    constexpr uint32_t kNoTable = UINT32_MAX;
+    boost::unordered_flat_map<std::pair<std::string_view, TypeId>, uint32_t> dict_of_table;
     for (const SymbolEntry& entry : tables_.entries()) {
-        if (is_variable(entry)) only_variables.emplace(entry.name, view_.find(entry.type));
+        if (is_variable(entry)) dict_of_table.try_emplace({entry.name, view_.find(entry.type)}, kNoTable);
     }
     for (const SymbolEntry& entry : tables_.entries()) {
-        if (!is_variable(entry)) only_variables.erase({entry.name, view_.find(entry.type)});
+        const auto found = is_variable(entry) ? dict_of_table.end()
+                                              : dict_of_table.find({entry.name, view_.find(entry.type)});
+        if (found != dict_of_table.end()) found->second = entry.type.dict;
     }
     std::ranges::copy_if(tables_.entries(), std::back_inserter(entries_), [&](const SymbolEntry& entry) {
-        return !is_variable(entry) || only_variables.contains({entry.name, view_.find(entry.type)});
+        if (!is_variable(entry)) return true;
+        const uint32_t table = dict_of_table.at({entry.name, view_.find(entry.type)});
+        return table == kNoTable ||
+               (table != entry.type.dict && view_.archive().entries()[entry.type.dict].dict.is_child());
     });
 }
 

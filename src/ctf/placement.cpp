@@ -133,14 +133,18 @@ private:
         const bool has_variables = std::ranges::any_of(symbols, [](const LinkSymbol& symbol) {
             return symbol.listed_in == SymbolEntry::Source::Variables;
         });
+        boost::unordered_flat_set<std::tuple<const DictPlan*, std::string_view, TypeId>> in_children;
         for (const bool variables : {false, true}) {
             for (LinkSymbol symbol : symbols) {
                 if ((symbol.listed_in == SymbolEntry::Source::Variables) != variables) continue;
                 symbol.type = same_as(symbol.type);
                 DictPlan& child = result_.children[units_[symbol.unit].child];
-                bool is_private =
-                    options_.symbols_in_children || !is_shared(symbol.type) ||
-                    (conflicts_.reaches_conflict[index_of(symbol.type)] && !child.types.empty());
+                const bool needs_child =
+                    conflicts_.reaches_conflict[index_of(symbol.type)] && !child.types.empty();
+                const bool is_new = needs_child && has_variables &&
+                                    in_children.emplace(&child, symbol.name, symbol.type).second;
+                if (symbol.is_repeat && !is_new) continue;
+                bool is_private = options_.symbols_in_children || !is_shared(symbol.type) || needs_child;
                 if (has_variables && !options_.symbols_in_children && (!is_private || !variables)) {
                     const TypeId holder = in_parent.try_emplace(symbol.name, symbol.type).first->second;
                     is_private |= variables && holder != symbol.type;

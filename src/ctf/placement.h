@@ -13,6 +13,8 @@ struct LinkSymbol {
     SymbolEntry::Source listed_in = SymbolEntry::Source::DataTable;
     /// In the target's .dynsym, if the tables follow one.
     uint32_t index = 0;
+    /// An earlier one has its name and type. It is listed only if its child gives a forward another meaning.
+    bool is_repeat = false;
 };
 
 /// Which types the parent takes.

@@ -15,7 +15,7 @@ namespace symtype::diff {
 namespace {
 
 OpenOptions with_whole_graph(OpenOptions options) {
-    options.whole_graph = true;
+    options.whole_graph = options.binds_forwards = true;
     return options;
 }
 
@@ -47,14 +47,14 @@ std::vector<kernel::Export> globals_of_archive(const Blob& archive) {
         if (!object::ElfFile::recognises(member)) continue;
         for (const SymbolInfo& symbol : find_all_symbols(object::ElfFile(member))) {
             if (symbol.placement->binding != "local" && !is_derived(symbol.name))
-                globals.push_back({std::string(unversioned(symbol.name)), symbol.kind == Kind::Function});
+                globals.push_back({std::string(without_version(symbol.name)), symbol.kind == Kind::Function});
         }
     }
     return globals;
 }
 
 InterfaceSymbol interface_symbol(const SymbolInfo& symbol, bool exported) {
-    return {.name = unversioned(symbol.name),
+    return {.name = without_version(symbol.name),
             .version = version_of(symbol.name),
             .size = symbol.size.value_or(InterfaceSymbol::kUnknownSize),
             .type = symbol.type,
@@ -69,7 +69,7 @@ InterfaceSymbol interface_symbol(const SymbolInfo& symbol, bool exported) {
 size_t append_table_symbols(TypedFile& file, std::vector<SymbolInfo>& symbols) {
     boost::unordered_flat_set<std::pair<std::string, uint64_t>> listed;
     for (const SymbolInfo& symbol : symbols)
-        listed.emplace(unversioned(symbol.name), symbol.placement->address);
+        listed.emplace(without_version(symbol.name), symbol.placement->address);
     NameSet copies;
     const std::vector<object::NeededSymbol> needed = object::needed_symbols(*file.elf());
     for (const object::NeededSymbol& symbol : needed) {
@@ -77,7 +77,7 @@ size_t append_table_symbols(TypedFile& file, std::vector<SymbolInfo>& symbols) {
     }
     std::vector<SymbolInfo> more = find_all_symbols(*file.symbol_file());
     std::erase_if(more, [&](const SymbolInfo& symbol) {
-        const std::string name(unversioned(symbol.name));
+        const std::string name(without_version(symbol.name));
         return is_derived(name) || copies.contains(name) ||
                listed.contains({name, symbol.placement->address});
     });
@@ -120,7 +120,7 @@ void Interface::load_from_symbol_table(const Scope& scope, bool with_private) {
         if (!with_private) from_table_.resize(exported);
     }
     const auto is_unwanted = [&](const SymbolInfo& symbol) {
-        return !scope.includes(unversioned(symbol.name));
+        return !scope.includes(without_version(symbol.name));
     };
     exported -=
         static_cast<size_t>(std::ranges::count_if(std::span(from_table_).first(exported), is_unwanted));

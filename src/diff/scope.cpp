@@ -56,7 +56,7 @@ Scope::Name& Scope::add(std::string_view name, std::string_view version) {
 
 void Scope::add_name(std::string_view text) {
     is_narrow_ = has_fixed_user_ = true;
-    Name& name = add(unversioned(text), version_of(text));
+    Name& name = add(without_version(text), version_of(text));
     name.is_typed_in = name.needs_licence = true;
     name.needs_export = name.is_optional = false;
 }
@@ -101,8 +101,8 @@ void Scope::add_object(const Blob& image) {
     const bool is_bpf = file.machine() == EM_BPF;
     const bool needs_licence = !is_bpf && !kernel::is_gpl_module(file);
     for (const object::NeededSymbol& symbol : object::needed_symbols(file)) {
-        Name& name =
-            add(unversioned(symbol.name), symbol.version.empty() ? version_of(symbol.name) : symbol.version);
+        Name& name = add(without_version(symbol.name),
+                         symbol.version.empty() ? version_of(symbol.name) : symbol.version);
         name.needs_export &= !is_bpf;
         name.is_optional &= symbol.is_weak;
         name.needs_licence |= needs_licence;

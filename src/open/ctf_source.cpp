@@ -17,17 +17,21 @@ namespace {
 class CtfSource final : public TypeSource {
 public:
     CtfSource(const Blob& image, const OpenOptions& options)
-        : view_(std::make_shared<const ctf::DeclaredView>(open_ctf(image))) {
+        : image_(image),
+          options_(options),
+          view_(std::make_shared<const ctf::DeclaredView>(open_ctf(image))) {
         // A linker that knows nothing of CTF leaves that of each object, and these need merging.
         const auto is_parent = [](const ctf::Archive::Entry& entry) { return !entry.dict.is_child(); };
-        if (std::ranges::count_if(archive().entries(), is_parent) > 1)
-            merged_ = open_loaded_source(image, {}, options, "CTF");
+        has_many_parents_ = std::ranges::count_if(archive().entries(), is_parent) > 1;
     }
 
     [[nodiscard]] std::string_view format() const override { return "CTF"; }
-    std::shared_ptr<const TypeGraph> graph() override { return merged_ ? merged_->graph() : view_; }
+    std::shared_ptr<const TypeGraph> graph() override {
+        if (is_merged()) return merged().graph;
+        return view_;
+    }
     [[nodiscard]] uint32_t scope_of(TypeId id) const override {
-        if (merged_) return 0;
+        if (is_merged()) return 0;
         return index_of(id) < view_->types().size() ? view_->types().stored_as(id).dict
                                                     : view_->entry(id).type.dict;
     }
@@ -39,14 +43,16 @@ public:
                 wanted[{without_version(symbol.name), symbol.placement->address}].push_back(&symbol);
         }
         const object::ElfFile* elf = archive().elf();
-        const dwarf::FileResult listed = definitions();
-        for (const TypedSymbol& typed : bind_by_name(elf, listed, *view_)) {
+        const dwarf::FileResult in_view = is_bound() ? dwarf::FileResult() : definitions();
+        const dwarf::FileResult& listed = is_bound() ? merged().loader.inputs().front().dwarf : in_view;
+        const std::shared_ptr<const TypeGraph> types = is_bound() ? graph() : view_;
+        for (const TypedSymbol& typed : bind_by_name(elf, listed, *types)) {
             const auto found = wanted.find({typed.name, typed.symbol.value});
             if (typed.definition == nullptr || found == wanted.end()) continue;
             for (SymbolInfo* symbol : found->second) {
                 if (typed.symbol.in_section() && elf->section(typed.symbol.section).name != symbol->section)
                     continue;
-                symbol->graph = view_;
+                symbol->graph = types;
                 symbol->type = typed.definition->type;
                 symbol->scope = typed.definition->unit;
                 symbol->format = format();
@@ -56,7 +62,7 @@ public:
 
     /// The generic listing, under a heading for each dict.
     void dump_raw(std::span<const TypeId> types, TextOutput& out) override {
-        if (merged_ || archive().entries().size() == 1) return TypeSource::dump_raw(types, out);
+        if (is_merged() || archive().entries().size() == 1) return TypeSource::dump_raw(types, out);
         std::optional<uint32_t> shown;
         for (const TypeId id : types) {
             const uint32_t dict = scope_of(id);
@@ -68,6 +74,14 @@ public:
 
 private:
     [[nodiscard]] const ctf::Archive& archive() const { return view_->types().archive(); }
+
+    [[nodiscard]] bool is_bound() const { return options_.binds_forwards && archive().entries().size() > 1; }
+    [[nodiscard]] bool is_merged() const { return has_many_parents_ || is_bound(); }
+
+    const LoadedTypes& merged() {
+        if (!merged_) merged_.emplace(image_, options_, nullptr, true);
+        return *merged_;
+    }
 
     [[nodiscard]] dwarf::FileResult definitions() const {
         dwarf::FileResult file;
@@ -89,8 +103,11 @@ private:
         return file;
     }
 
+    Blob image_;
+    OpenOptions options_;
     std::shared_ptr<const ctf::DeclaredView> view_;
-    std::unique_ptr<TypeSource> merged_;
+    bool has_many_parents_ = false;
+    std::optional<LoadedTypes> merged_;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "open/btf_input.h"
-#include "open/type_loader.h"
 #include "symbols/every_symbol.h"
 #include "symbols/symbol_binder.h"
 
@@ -67,19 +66,10 @@ public:
     [[nodiscard]] std::string_view format() const override { return format_; }
 
     std::shared_ptr<const TypeGraph> graph() override {
-        if (graph_) return graph_;
-        TypeLoader loader(image_,
-                          {.jobs = options_.jobs,
-                           .make_policy = options_.types_only ? no_symbol_policy : every_symbol_policy,
-                           .stops_at = options_.stops_at,
-                           .debug_roots = options_.debug_roots,
-                           .base = files_.debug ? nullptr : open_btf_bases(options_.bases)});
-        auto graph = std::make_shared<OwnedGraph>(loader.finish({}).graph);
-        Declarations declarations(*graph, true);
-        for (const TypeLoader::Input& input : loader.inputs()) {
-            if (input.policy) input.policy->declare(input.dwarf, declarations);
-        }
-        return graph_ = graph;
+        if (!graph_)
+            graph_ =
+                LoadedTypes(image_, options_, files_.debug ? nullptr : open_btf_bases(options_.bases)).graph;
+        return graph_;
     }
 
     void assign_types(std::span<SymbolInfo> symbols) override {
@@ -168,6 +158,21 @@ private:
 };
 
 }  // namespace
+
+LoadedTypes::LoadedTypes(const Blob& image, const OpenOptions& options, std::shared_ptr<const btf::File> base,
+                         bool prefers_ctf)
+    : loader(image, {.jobs = options.jobs,
+                     .make_policy = options.types_only ? no_symbol_policy : every_symbol_policy,
+                     .stops_at = options.stops_at,
+                     .debug_roots = options.debug_roots,
+                     .base = std::move(base),
+                     .prefers_ctf = prefers_ctf}),
+      graph(std::make_shared<OwnedGraph>(loader.finish({}).graph)) {
+    Declarations declarations(*graph, true);
+    for (const TypeLoader::Input& input : loader.inputs()) {
+        if (input.policy) input.policy->declare(input.dwarf, declarations);
+    }
+}
 
 std::unique_ptr<TypeSource> open_loaded_source(Blob image, ObjectFiles files, const OpenOptions& options,
                                                std::string_view format) {

@@ -84,6 +84,7 @@ std::string TypeLoader::open_image(Blob image) {
         const auto elf = std::make_shared<const object::ElfFile>(input.image);
         auto [debug, why_not] = dwarf::unit_bytes(*elf) != 0 ? object::DebugFileFinder::Result{elf, {}}
                                                              : finder_.find_separate(*elf);
+        if (options_.prefers_ctf && ctf::Archive::is_in(*elf)) debug = nullptr;
         if (debug && dwarf::unit_bytes(*debug) == 0)
             why_not =
                 fmt::format("its debug file, {}, has no DWARF either", std::exchange(debug, nullptr)->name());

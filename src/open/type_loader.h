@@ -29,6 +29,8 @@ public:
         std::shared_ptr<const btf::File> base;
         /// Pass over files that have no DWARF, in place of reading their BTF or refusing them.
         bool dwarf_only = false;
+        /// Read a file's CTF even if it has DWARF.
+        bool prefers_ctf = false;
         /// The inputs are those of a link, whose symbols the caller binds. Some may have no types, and BTF's
         /// functions and variables come back as definitions.
         bool is_link = false;

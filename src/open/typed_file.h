@@ -15,6 +15,8 @@ struct OpenOptions {
     bool dwarf_only = false;
     /// Read all the DWARF even for a few symbols, so that they share one graph in which forwards are bound.
     bool whole_graph = false;
+    /// Copy a CTF archive into a graph in which each child's symbols lead to that child's definitions.
+    bool binds_forwards = false;
     /// The graph of DWARF needs no functions and variables.
     bool types_only = false;
     /// It ends with the first unit that has the layout of such a type.

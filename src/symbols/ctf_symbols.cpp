@@ -36,7 +36,7 @@ void add_aliases(std::span<const object::Symbol> symbols, std::vector<const Inpu
 /// Lists the symbols of one name. `global` is the one that the linker took, if any.
 void list_namesakes(const LinkResolver::Namesakes& namesakes, const InputSymbol* global,
                     std::vector<ctf::LinkSymbol>& out) {
-    const std::string_view name = unversioned(namesakes.front()->symbol.name);
+    const std::string_view name = without_version(namesakes.front()->symbol.name);
     const auto is_like_first = [&](const InputSymbol* input) {
         return input->type == namesakes.front()->type;
     };
@@ -49,8 +49,11 @@ void list_namesakes(const LinkResolver::Namesakes& namesakes, const InputSymbol*
     for (const InputSymbol* input : namesakes) {
         const bool is_old = is_old_version(input->symbol.name);
         const bool displaced = input->symbol.binding != STB_LOCAL && input->symbol.defined() && !is_old;
-        if (!is_typed(input) || displaced || (first != nullptr && input->type == first->type)) continue;
-        out.push_back({is_old ? input->symbol.name : name, input->type, input->unit, Source::Variables});
+        if (!is_typed(input) || displaced || input == first) continue;
+        const bool is_repeat = first != nullptr && input->type == first->type;
+        if (is_repeat && is_old) continue;
+        out.push_back(
+            {is_old ? input->symbol.name : name, input->type, input->unit, Source::Variables, 0, is_repeat});
     }
 }
 
@@ -80,7 +83,7 @@ std::vector<ctf::LinkSymbol> CtfSymbols::following(const ctf::DynamicSymbols& dy
     if (!also_others) return listed;
     for (ctf::LinkSymbol other : all()) {
         other.listed_in = Source::Variables;
-        if (!exported.contains({other.name, other.type})) listed.push_back(other);
+        if (other.is_repeat || !exported.contains({other.name, other.type})) listed.push_back(other);
     }
     return listed;
 }
@@ -93,7 +96,7 @@ std::vector<ctf::LinkSymbol> CtfSymbols::all() const {
     boost::unordered_flat_map<std::string_view, const object::Symbol*, TextHash> globals(kept.size());
     for (const object::Symbol& symbol : kept) {
         if (!symbol.defined()) continue;
-        const object::Symbol*& global = globals[unversioned(symbol.name)];
+        const object::Symbol*& global = globals[without_version(symbol.name)];
         if (symbol.binding != STB_LOCAL && !is_old_version(symbol.name)) global = &symbol;
     }
 
@@ -101,7 +104,7 @@ std::vector<ctf::LinkSymbol> CtfSymbols::all() const {
     std::vector<const InputSymbol*> clones;
     for (const LinkResolver::Namesakes& namesakes : resolver_.names()) {
         const InputSymbol& first = *namesakes.front();
-        const auto found = globals.find(unversioned(first.symbol.name));
+        const auto found = globals.find(without_version(first.symbol.name));
         const bool discarded =
             table != nullptr && found == globals.end() && first.symbol.binding != STB_LOCAL;
         if (discarded && namesakes.size() == 1) continue;
@@ -114,7 +117,7 @@ std::vector<ctf::LinkSymbol> CtfSymbols::all() const {
         list_namesakes(namesakes, linked != nullptr && global == nullptr ? &unknown : global, listed);
         for (const InputSymbol* input : namesakes) {
             if (is_typed(input) && is_code(input->symbol) &&
-                input->source_name != unversioned(input->symbol.name))
+                input->source_name != without_version(input->symbol.name))
                 clones.push_back(input);
         }
     }

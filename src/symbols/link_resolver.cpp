@@ -28,7 +28,7 @@ const InputSymbol* best_of(const LinkResolver::Namesakes& candidates, auto merit
 
 LinkResolver::LinkResolver(std::span<const InputSymbol> symbols) : index_(symbols.size()) {
     for (const InputSymbol& input : symbols) {
-        const auto [entry, is_new] = index_.try_emplace(unversioned(input.symbol.name), names_.size());
+        const auto [entry, is_new] = index_.try_emplace(without_version(input.symbol.name), names_.size());
         if (is_new) names_.emplace_back();
         names_[entry->second].push_back(&input);
     }
@@ -36,7 +36,7 @@ LinkResolver::LinkResolver(std::span<const InputSymbol> symbols) : index_(symbol
 
 const InputSymbol* LinkResolver::find(const object::Symbol& linked, std::string_view version,
                                       bool is_old_version) const {
-    const auto found = index_.find(unversioned(linked.name));
+    const auto found = index_.find(without_version(linked.name));
     if (found == index_.end()) return nullptr;
     // The linked symbol's own size and binding outrank the order of the inputs, which may not be the link's.
     using Merit = std::tuple<bool, bool, bool, bool, std::pair<int, uint64_t>>;

@@ -50,12 +50,12 @@ private:
         std::string_view source_file;
         for (const object::Symbol& symbol : object::SymbolTable(elf).all()) {
             if (symbol.type == STT_FILE) source_file = base_name(symbol.name);
-            const auto name = names_.find(unversioned(symbol.name));
+            const auto name = names_.find(without_version(symbol.name));
             if (name != names_.end()) name->second.has_symbol = true;
             if (!symbol.defined() || symbol.name.empty() || (!is_code(symbol) && !is_data(symbol))) continue;
             const bool local = symbol.binding == STB_LOCAL;
             entries_.push_back(
-                {{symbol, unversioned(symbol.name)}, local ? source_file : std::string_view(), {}});
+                {{symbol, without_version(symbol.name)}, local ? source_file : std::string_view(), {}});
             if (name == names_.end()) continue;
             name->second.has_global |= !local;
             if (local && file_.unit_names.size() > 1) name->second.files_with_static.push_back(source_file);

@@ -10,7 +10,7 @@
 namespace symtype {
 namespace {
 
-std::string_view stem_of(std::string_view name) { return unversioned(name).substr(0, name.find('.')); }
+std::string_view stem_of(std::string_view name) { return without_version(name).substr(0, name.find('.')); }
 
 /// The definitions that share an address or a name, in the file's order.
 template <typename Key, typename Hash = boost::hash<Key>>
@@ -145,7 +145,7 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
     for (const Entry& entry : entries_) {
         const object::Symbol& symbol = entry.symbol;
         const Kind kind = is_code(symbol) ? Kind::Function : Kind::Variable;
-        const std::string_view name = unversioned(symbol.name);
+        const std::string_view name = without_version(symbol.name);
         const std::string_view stem = stem_of(name);
         const std::optional<uint64_t> address = definition_address(symbol);
         const bool placed = address.has_value();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "object/symbol_table.h"
+#include "types/symbol_info.h"
 
 namespace symtype {
 
@@ -17,7 +18,6 @@ inline bool is_alias_of(const object::Symbol& symbol, const object::Symbol& othe
            symbol.type == other.type && symbol.size == other.size;
 }
 
-inline std::string_view unversioned(std::string_view name) { return name.substr(0, name.find('@')); }
 /// Of NAME@VERSION or NAME@@VERSION. Empty for a plain name.
 inline std::string_view version_of(std::string_view name) {
     const size_t at = name.rfind('@');

@@ -53,6 +53,31 @@ INSTANTIATE_TEST_SUITE_P(
                     Producer{"OursRaw", "symtype encode ?.o --format ctf -o file"}),
     kByName);
 
+using CtfConflicts = CtfWorkspace;
+
+TEST_F(CtfConflicts, DiffFollowsAPointerToEachUnitsOwnStruct) {
+    const std::string other = "struct s { int a; }; int fa(struct s* p) { return p->a; }";
+    for (const char* compiler : {"gcc -gctf", "gcc -g"}) {
+        library({other, "struct s { long b; }; int fb(struct s* p) { return p->b; }"}, compiler);
+        sh("mv lib.so old.so");
+        library({other, "struct s { long x, b; }; int fb(struct s* p) { return p->b; }"}, compiler);
+        const Outcome outcome = run("symtype diff old.so lib.so --breaking");
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("size 8 -> 16"), HasSubstr("fb("),
+                                                testing::Not(HasSubstr("fa("))));
+        EXPECT_EQ(sh("symtype diff lib.so lib.so"), "");
+    }
+}
+
+TEST_F(CtfConflicts, StaticsThatDifferOnlyBehindAPointerAreBothListed) {
+    const std::string code =
+        "static __attribute__((used)) int f(struct s* p) { return p->a; }"
+        "static __attribute__((used)) int g(int n) { return n; }";
+    objects({"struct s { int a; };" + code, "struct s { long a, b; };" + code}, "gcc -g");
+    sh("symtype encode a.o b.o --format ctf -o file");
+    EXPECT_EQ(sh("symtype type file f | wc -l; symtype type file g | wc -l"), "2\n1\n");
+}
+
 using CtfVerify = CtfWorkspace;
 
 TEST_F(CtfVerify, FindsTablesOfAnotherFileAndBrokenTypes) {

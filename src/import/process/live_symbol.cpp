@@ -21,7 +21,7 @@ constexpr uint64_t kThreadOffsetBias = 0;
 
 /// Where the loader binds an exported name. Null if no object of the global scope has it.
 void* bound_address(const LoadedObject& program, const std::string& symbol) {
-    const std::string name(unversioned(symbol));
+    const std::string name(without_version(symbol));
     const std::string version(version_of(symbol));
     return version.empty() ? dlsym(program.handle(), name.c_str())
                            : dlvsym(program.handle(), name.c_str(), version.c_str());
@@ -38,7 +38,7 @@ bool is_copy(const void* address, const CheckedSymbol& symbol, std::string_view 
     const std::optional<Blob> image = program.open_file(finder);
     return image && std::ranges::any_of(object::needed_symbols(object::ElfFile(*image)),
                                         [&](const object::NeededSymbol& needed) {
-                                            return needed.is_copy && needed.name == unversioned(name);
+                                            return needed.is_copy && needed.name == without_version(name);
                                         });
 }
 
