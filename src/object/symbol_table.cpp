@@ -17,7 +17,11 @@ SymbolTable::SymbolTable(const ElfFile& file, const Section& table) : file_(&fil
 
 void SymbolTable::open(const Section& table) {
     records_ = file_->contents(table);
-    names_ = file_->contents(file_->section(table.link));
+    const Section& names = file_->section(table.link);
+    names_ = file_->contents(names);
+    // The link may lead to a debug section, whose expanded bytes would not last as long as the names.
+    if ((names.flags & SHF_COMPRESSED) != 0 || names.name.starts_with(".zdebug"))
+        fail(names_.origin().describe(), "is compressed, but holds the names of symbols");
     size_ = static_cast<uint32_t>(records_.size() / file_->encoding().symbol_size());
     for (const Section& section : file_->sections()) {
         if (section.type == SHT_SYMTAB_SHNDX && section.link == table.index) {

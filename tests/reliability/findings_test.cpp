@@ -34,5 +34,16 @@ TEST_F(Findings, NamesOfSymbolsWouldOutliveTheirCompressedTable) {
     EXPECT_TRUE(failed_with(run("symtype check b.o"), 2, {"b.o: .strtab: is compressed"}));
 }
 
+TEST_F(Findings, NamesOfSymbolsAreInACompressedDebugSection) {
+    compile("a.s", "f: ret; .section .debug_str; .skip 1000\n", "as --compress-debug-sections=zlib -o a.o");
+    const object::ElfFile elf(Blob::open(path("a.o")));
+    const size_t header =
+        elf.header().sections_offset + elf.find_section(".symtab")->index * sizeof(Elf64_Shdr);
+    std::string bytes = read("a.o");
+    bytes[header + offsetof(Elf64_Shdr, sh_link)] = static_cast<char>(elf.find_section(".debug_str")->index);
+    write("b.o", bytes);
+    EXPECT_TRUE(failed_with(run("symtype check b.o"), 2, {"b.o: .debug_str: is compressed"}));
+}
+
 }  // namespace
 }  // namespace symtype::test
