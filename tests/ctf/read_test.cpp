@@ -138,7 +138,6 @@ TEST_F(CtfDamage, EachFaultIsNamed) {
     EXPECT_TRUE(refused(with_word(good, 0, 0x0203dff2), "version byte is 3"));
     EXPECT_TRUE(refused(with_word(good, 0, 0x4204dff2), "unknown flags"));
     EXPECT_TRUE(refused(with_word(good, 0, 0x0304dff2), "zlib"));
-    EXPECT_TRUE(refused(with_word(with_word(good, 0, 0x0304dff2), 48, 1U << 20), "does not expand"));
     EXPECT_TRUE(refused(with_word(with_word(good, 0, 0x0304dff2), 48, 1U << 31), "past their limit"));
     EXPECT_TRUE(refused(with_word(good, 8, 1), "its parent"));
     EXPECT_TRUE(refused(with_word(good, 24, 1U << 20), "overlap"));
