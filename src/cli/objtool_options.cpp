@@ -9,7 +9,7 @@
 namespace symtype::cli {
 namespace {
 
-constexpr std::string_view kHelp = R"(Usage: symtype-objtool ACTION... [OPTION...] FILE.o
+constexpr std::string_view kObjtoolHelp = R"(Usage: symtype-objtool ACTION... [OPTION...] FILE.o
 
 Checks an x86-64 kernel object and adds its tables, in place of objtool:
   make objtool=/path/to/symtype-objtool
@@ -70,7 +70,7 @@ objtool::Kernel find_kernel(std::string_view name, std::string_view tree) {
     return tree.empty() ? objtool::Kernel() : objtool::detect_kernel(std::string(tree));
 }
 
-class Parser {
+class ObjtoolParser {
 public:
     ObjtoolOptions run(std::vector<std::string> arguments) && {
         const auto has = [&](std::string_view word) {
@@ -190,7 +190,7 @@ private:
              is_later_ ? 'o' : '\0'},
             read_earlier("kernel", kernel_name_),
             read_earlier("kernel-tree", kernel_tree_),
-            {"help", no_argument, [this](auto) { options_.answer = kHelp; }},
+            {"help", no_argument, [this](auto) { options_.answer = kObjtoolHelp; }},
             {"version", no_argument, [this](auto) { options_.answer = "symtype-objtool " SYMTYPE_VERSION; }},
             missing("backtrace"),
             missing("disas", 'd'),
@@ -218,7 +218,7 @@ ObjtoolOptions parse_objtool_options(int argc, char** argv) {
         if (!word.empty()) arguments.emplace_back(word.begin(), word.end());
     }
     arguments.insert(arguments.end(), argv + std::min(argc, 1), argv + argc);
-    return Parser().run(std::move(arguments));
+    return ObjtoolParser().run(std::move(arguments));
 }
 
 }  // namespace symtype::cli

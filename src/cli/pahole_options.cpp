@@ -10,7 +10,7 @@
 namespace symtype::cli {
 namespace {
 
-constexpr std::string_view kHelp = R"(Usage: symtype-pahole -J [OPTION...] FILE
+constexpr std::string_view kPaholeHelp = R"(Usage: symtype-pahole -J [OPTION...] FILE
 Encodes FILE's DWARF as BTF, the way Linux's build asks pahole 1.32 to.
 
   -J, --btf_encode              put the BTF into FILE's .BTF section
@@ -35,7 +35,7 @@ struct Feature {
     bool usual;
 };
 
-class Parser {
+class PaholeParser {
 public:
     PaholeOptions run(int argc, char** argv) && {
         options_.inputs =
@@ -108,7 +108,7 @@ private:
             {"quiet", no_argument, ignore, 'q'},
             {"version", no_argument, answer("v1.32")},  // kbuild parses this, and chokes on anything more
             {"numeric_version", no_argument, answer("132")},
-            {"help", no_argument, answer(kHelp), 'h'},
+            {"help", no_argument, answer(kPaholeHelp), 'h'},
         };
     }
 
@@ -179,6 +179,6 @@ private:
 
 }  // namespace
 
-PaholeOptions parse_pahole_options(int argc, char** argv) { return Parser().run(argc, argv); }
+PaholeOptions parse_pahole_options(int argc, char** argv) { return PaholeParser().run(argc, argv); }
 
 }  // namespace symtype::cli

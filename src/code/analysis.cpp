@@ -8,8 +8,6 @@
 namespace symtype::code {
 namespace {
 
-using Kind = Routine::Kind;
-
 /// How deep a private calling convention is followed through nested calls.
 constexpr unsigned kMaxRefinements = 8;
 constexpr uint64_t kMaxWalksPerByte = 4;
@@ -49,7 +47,7 @@ void Analysis::walk(std::vector<uint32_t> batch) {
         const size_t threads = batch.size() < kRoutinesWorthAThread ? 1 : walkers_.size();
         parallel_for(batch.size(), static_cast<unsigned>(threads), [&](size_t position, unsigned worker) {
             const uint32_t index = batch[position];
-            if (routines_[index].kind == Kind::Part) return;
+            if (routines_[index].kind == Routine::Kind::Part) return;
             results_[index] = walkers_[worker].walk(shared, routines_[index]);
             count_work(walkers_[worker]);
             client_.observe(index, walkers_[worker]);
@@ -74,7 +72,7 @@ std::vector<uint32_t> Analysis::add_callees(std::span<const uint32_t> batch) {
             if (routines_.at(address) == nullptr) {
                 if (routines_.data_around(address) != nullptr) continue;
                 added.push_back(static_cast<uint32_t>(routines_.size()));
-                add(routines_.make(address, Kind::Subroutine));
+                add(routines_.make(address, Routine::Kind::Subroutine));
             }
             callers_[routines_.index_at(address)].push_back(caller);
         }
@@ -91,7 +89,7 @@ std::vector<uint32_t> Analysis::update_summaries() {
     for (const uint32_t index : work) {
         const WalkResult& result = results_[index];
         const Routine& routine = routines_[index];
-        const bool is_whole = routine.kind != Kind::Part && routine.kind != Kind::Special &&
+        const bool is_whole = routine.kind != Routine::Kind::Part && routine.kind != Routine::Kind::Special &&
                               std::ranges::none_of(result.problems, &Problem::spoils_frames);
         fresh[index] = {result.has_return,
                         architecture.scratch() & (is_whole ? result.written : ~RegisterSet{0})};
@@ -191,7 +189,7 @@ void Analysis::search_gap(Range gap, std::span<const uint64_t> data, std::span<c
     uint64_t budget = 4 * gap.size() + 4096;
     for (uint64_t at = gap.start; (at = walker.graph().skip_padding(at, gap.end)) < gap.end;) {
         if (!std::ranges::binary_search(data, at) && routines_.at(at) == nullptr) {
-            Routine candidate = routines_.make(at, Kind::Stray);
+            Routine candidate = routines_.make(at, Routine::Kind::Stray);
             candidate.range.end = std::min(candidate.range.end, gap.end);
             // Without a symbol, the next address that is taken is likely the next function.
             const auto later = std::ranges::upper_bound(starts, at);
@@ -236,7 +234,7 @@ void Analysis::settle() {
         // One table runs into the next, which is no call.
         const auto is_data = [&](uint32_t caller) { return data_signs_[caller] != DataSign::None; };
         if (std::ranges::all_of(callers_[index], is_data)) data_signs_[index] = data.judge(index);
-        if (routines_[index].kind == Kind::Part || data_signs_[index] != DataSign::None) {
+        if (routines_[index].kind == Routine::Kind::Part || data_signs_[index] != DataSign::None) {
             stands_alone_[index] = false;
             continue;
         }
@@ -251,7 +249,7 @@ void Analysis::settle() {
         }
         const bool is_plain =
             result.has_return && std::ranges::none_of(result.problems, &Problem::spoils_frames);
-        if (routines_[index].said_to_start_with_frame && routines_[index].kind == Kind::Function &&
+        if (routines_[index].said_to_start_with_frame && routines_[index].kind == Routine::Kind::Function &&
             !is_plain) {
             result.problems = {{Problem::Kind::SpecialEntry, routines_[index].range.start}};
         }

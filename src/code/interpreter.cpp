@@ -5,8 +5,6 @@
 namespace symtype::code {
 namespace {
 
-using Kind = Value::Kind;
-
 constexpr int64_t kMaxBound = 1 << 20;
 /// A displacement below this is taken for a member's offset, and not for the address of an array.
 constexpr int64_t kLowestAbsoluteAddress = 0x1000;
@@ -17,24 +15,26 @@ Value operand(const State& state, Register reg) {
 int64_t shifted(Value value, unsigned shift) {
     return static_cast<int64_t>(static_cast<uint64_t>(value.number()) << shift);
 }
-Value bounded(int64_t max) { return max >= 0 && max < kMaxBound ? Value::of(Kind::Bounded, max) : Value(); }
+Value bounded(int64_t max) {
+    return max >= 0 && max < kMaxBound ? Value::of(Value::Kind::Bounded, max) : Value();
+}
 
 Value narrow(Value value, unsigned width) {
     if (width == 8) return value;
-    return value.is(Kind::Constant) ? Value::constant(value.number() & UINT32_MAX) : Value();
+    return value.is(Value::Kind::Constant) ? Value::constant(value.number() & UINT32_MAX) : Value();
 }
 
 Value difference(const Effect& effect, const State& state) {
     const Value base = operand(state, effect.base);
     const Value index = operand(state, effect.index);
-    if (index.is(Kind::Constant))
+    if (index.is(Value::Kind::Constant))
         return base.plus(static_cast<int64_t>(-static_cast<uint64_t>(shifted(index, effect.shift))));
-    const bool comparable = index.is(Kind::Stack) && base.is_at(index.anchor()) && effect.shift == 0;
+    const bool comparable = index.is(Value::Kind::Stack) && base.is_at(index.anchor()) && effect.shift == 0;
     return comparable ? Value::constant(base.offset() - index.offset()) : Value();
 }
 
 void note_escape(Value value, State& state) {
-    if (value.is(Kind::Caller)) state.escaped |= bit(static_cast<unsigned>(value.number()));
+    if (value.is(Value::Kind::Caller)) state.escaped |= bit(static_cast<unsigned>(value.number()));
 }
 
 }  // namespace
@@ -53,29 +53,29 @@ Value Interpreter::new_place(uint32_t anchor, State& state) {
 Value Interpreter::intern(const Table& table) {
     const auto [entry, is_new] = table_ids_.emplace(table, static_cast<uint32_t>(tables_.size()));
     if (is_new) tables_.push_back(table);
-    return Value::of(Kind::Table, entry->second);
+    return Value::of(Value::Kind::Table, entry->second);
 }
 
 inline Value Interpreter::sum(const Effect& effect, const State& state) {
     if (effect.index != kNoRegister) return sum_with_index(effect, state);
     const Value base = operand(state, effect.base);
     if (!base.known() && effect.value >= kLowestAbsoluteAddress)
-        return Value::of(Kind::Indexed, effect.value);
+        return Value::of(Value::Kind::Indexed, effect.value);
     return base.plus(effect.value);
 }
 
 Value Interpreter::sum_with_index(const Effect& effect, const State& state) {
     Value base = operand(state, effect.base);
     Value index = state.registers[effect.index];
-    if (effect.shift == 0 && index.is(Kind::Constant)) std::swap(base, index);
-    if (index.is(Kind::Constant) && (base.is(Kind::Stack) || base.is(Kind::Constant))) {
+    if (effect.shift == 0 && index.is(Value::Kind::Constant)) std::swap(base, index);
+    if (index.is(Value::Kind::Constant) && (base.is(Value::Kind::Stack) || base.is(Value::Kind::Constant))) {
         return base.plus(shifted(index, effect.shift)).plus(effect.value);
     }
-    if (!base.is(Kind::Constant)) return {};
+    if (!base.is(Value::Kind::Constant)) return {};
     base = base.plus(effect.value);
-    if (index.is(Kind::Stack)) return effect.shift == 0 ? index.plus(base.number()) : Value();
-    if (!index.is(Kind::Table) || table(index).origin != 0 || base.number() == 0) {
-        return Value::of(Kind::Indexed, base.number());
+    if (index.is(Value::Kind::Stack)) return effect.shift == 0 ? index.plus(base.number()) : Value();
+    if (!index.is(Value::Kind::Table) || table(index).origin != 0 || base.number() == 0) {
+        return Value::of(Value::Kind::Indexed, base.number());
     }
     Table relative = table(index);
     relative.origin = static_cast<uint64_t>(base.number());
@@ -85,7 +85,7 @@ Value Interpreter::sum_with_index(const Effect& effect, const State& state) {
 
 inline Value Interpreter::load(const Effect& effect, const State& state) {
     const Value base = operand(state, effect.base);
-    if (base.is(Kind::Stack)) {
+    if (base.is(Value::Kind::Stack)) {
         return effect.width >= 8 && effect.index == kNoRegister ? state.load(base.plus(effect.value))
                                                                 : Value();
     }
@@ -97,15 +97,15 @@ inline Value Interpreter::load(const Effect& effect, const State& state) {
 Value Interpreter::load_entry(const Effect& effect, const State& state) {
     Value base = operand(state, effect.base);
     Value index = operand(state, effect.index);
-    if (effect.index != kNoRegister && effect.shift == 0 && index.is(Kind::Constant) &&
-        (!base.is(Kind::Constant) || base.number() < index.number())) {
+    if (effect.index != kNoRegister && effect.shift == 0 && index.is(Value::Kind::Constant) &&
+        (!base.is(Value::Kind::Constant) || base.number() < index.number())) {
         std::swap(base, index);
     }
     if (!base.known() && effect.value < kLowestAbsoluteAddress) return {};
     Table found{.width = effect.width, .is_signed = effect.is_signed};
-    if (base.is(Kind::Indexed) || (base.is(Kind::Constant) && effect.index != kNoRegister)) {
+    if (base.is(Value::Kind::Indexed) || (base.is(Value::Kind::Constant) && effect.index != kNoRegister)) {
         found.address = static_cast<uint64_t>(base.plus(effect.value).number());
-        if (index.is(Kind::Bounded) && 1U << effect.shift == effect.width) {
+        if (index.is(Value::Kind::Bounded) && 1U << effect.shift == effect.width) {
             found.max_count = static_cast<uint32_t>(index.number() + 1);
         }
     } else if (effect.base == kNoRegister && effect.width == 4 && effect.is_signed) {
@@ -121,12 +121,14 @@ Value Interpreter::load_entry(const Effect& effect, const State& state) {
 Value Interpreter::extend(const Effect& effect, Value value) {
     const unsigned bits = effect.width * 8U;
     const int64_t mask = (int64_t{1} << bits) - 1;
-    if (value.is(Kind::Constant)) {
+    if (value.is(Value::Kind::Constant)) {
         return Value::constant(effect.is_signed ? sign_extend(static_cast<uint64_t>(value.number()), bits)
                                                 : value.number() & mask);
     }
-    if (value.is(Kind::Bounded) && value.number() <= (effect.is_signed ? mask / 2 : mask)) return value;
-    if (!value.is(Kind::Table) || table(value).origin != 0 || table(value).width > effect.width) return {};
+    if (value.is(Value::Kind::Bounded) && value.number() <= (effect.is_signed ? mask / 2 : mask))
+        return value;
+    if (!value.is(Value::Kind::Table) || table(value).origin != 0 || table(value).width > effect.width)
+        return {};
     Table extended = table(value);
     if (extended.width == effect.width) extended.is_signed = effect.is_signed;
     return intern(extended);
@@ -141,7 +143,7 @@ void Interpreter::store(const Effect& effect, uint32_t anchor, State& state) {
     const Value base = state.registers[effect.base];
     const Value content = state.registers[effect.reg];
     const Value address = effect.index == kNoRegister ? base.plus(effect.value) : Value();
-    if (address.is(Kind::Stack)) {
+    if (address.is(Value::Kind::Stack)) {
         state.store(address, effect.width, content);
     } else if (effect.width >= 8) {
         note_escape(content, state);
@@ -172,18 +174,18 @@ void Interpreter::apply_effects(const Instruction& instruction, uint32_t anchor,
                 result = narrow(difference(effect, state), effect.width);
                 break;
             case Op::And:
-                if (base.is(Kind::Constant)) {
+                if (base.is(Value::Kind::Constant)) {
                     result = narrow(Value::constant(base.number() & effect.value), effect.width);
                 } else {
-                    result = base.is(Kind::Stack) && effect.value < 0 ? new_place(anchor, state)
-                                                                      : bounded(effect.value);
+                    result = base.is(Value::Kind::Stack) && effect.value < 0 ? new_place(anchor, state)
+                                                                             : bounded(effect.value);
                 }
                 break;
             case Op::Extend:
                 result = extend(effect, operand(state, effect.base));
                 break;
             case Op::Insert:
-                if (const Value old = state.registers[effect.reg]; old.is(Kind::Constant)) {
+                if (const Value old = state.registers[effect.reg]; old.is(Value::Kind::Constant)) {
                     const uint64_t kept =
                         static_cast<uint64_t>(old.number()) & ~(uint64_t{0xffff} << effect.shift);
                     result = Value::constant(
@@ -204,11 +206,12 @@ void Interpreter::apply_effects(const Instruction& instruction, uint32_t anchor,
                 state.signing_key = static_cast<uint8_t>(effect.value);
                 continue;
         }
-        if (effect.reg == sp && !result.is(Kind::Stack)) {
+        if (effect.reg == sp && !result.is(Value::Kind::Stack)) {
             result = new_place(anchor, state);
             const bool is_copy =
                 effect.op == Op::Add && effect.index == kNoRegister && effect.base != kNoRegister;
-            if (is_copy && !base.is(Kind::Caller)) state.registers[effect.base] = result.plus(-effect.value);
+            if (is_copy && !base.is(Value::Kind::Caller))
+                state.registers[effect.base] = result.plus(-effect.value);
         }
         state.registers[effect.reg] = result;
     }
@@ -237,11 +240,11 @@ void Interpreter::assume(Condition condition, bool taken, State& state) const {
         // A loop that probes the stack ends when the stack pointer has reached a limit.
         Value& right = state.registers[comparison_.index];
         if (!holds(Condition::Equal, Condition::NotEqual) || comparison_.width != 8) return;
-        if (comparison_.base == architecture_->stack_pointer && right.is(Kind::Stack)) left = right;
-        if (comparison_.index == architecture_->stack_pointer && left.is(Kind::Stack)) right = left;
+        if (comparison_.base == architecture_->stack_pointer && right.is(Value::Kind::Stack)) left = right;
+        if (comparison_.index == architecture_->stack_pointer && left.is(Value::Kind::Stack)) right = left;
         return;
     }
-    if (left.is(Kind::Stack) || left.is(Kind::Caller)) return;
+    if (left.is(Value::Kind::Stack) || left.is(Value::Kind::Caller)) return;
     if (holds(Condition::NotAbove, Condition::Above)) left = bounded(comparison_.value);
     if (holds(Condition::Below, Condition::NotBelow)) left = bounded(comparison_.value - 1);
 }

@@ -5,8 +5,6 @@
 
 namespace symtype::code {
 
-using Kind = Value::Kind;
-
 State& State::operator=(const State& other) {
     if (this == &other) return *this;
     for (size_t reg = 0; reg < kRegisterCount; reg += 6)
@@ -41,13 +39,16 @@ void State::store(Value address, unsigned width, Value content) {
         const int64_t distance = slot.address.offset() - address.offset();
         return slot.address.is_at(address.anchor()) && distance > -8 && distance < width;
     });
-    if (width < 8 || !content.known() || content.is(Kind::Bounded) || content.is(Kind::Indexed)) return;
+    if (width < 8 || !content.known() || content.is(Value::Kind::Bounded) || content.is(Value::Kind::Indexed))
+        return;
     if (slot_count_ < kMaxSlots) {
         slots_[slot_count_++] = {address, content};
         return;
     }
     // Saved registers matter most, then pointers into the stack. Among equals the oldest stay.
-    const auto worth = [](Value value) { return value.is(Kind::Caller) ? 2 : int{value.is(Kind::Stack)}; };
+    const auto worth = [](Value value) {
+        return value.is(Value::Kind::Caller) ? 2 : int{value.is(Value::Kind::Stack)};
+    };
     const auto least = std::min_element(slots_.rbegin(), slots_.rend(), [&](const Slot& a, const Slot& b) {
         return worth(a.content) < worth(b.content);
     });
@@ -87,7 +88,7 @@ bool State::meet(const State& other, const Architecture& architecture) {
         Value& mine = registers[reg];
         const Value theirs = other.registers[reg];
         if (mine == theirs || !mine.known()) continue;
-        const bool both_bounded = mine.is(Kind::Bounded) && theirs.is(Kind::Bounded);
+        const bool both_bounded = mine.is(Value::Kind::Bounded) && theirs.is(Value::Kind::Bounded);
         if (both_bounded && mine.number() > theirs.number()) continue;
         mine = both_bounded ? theirs : Value();
         changed = true;
@@ -129,7 +130,7 @@ const Slot* State::slot_with_cfa(const Architecture& architecture) const {
 RegisterSet State::recoverable(const Architecture& architecture) const {
     RegisterSet found = 0;
     const auto note = [&](Value value) {
-        if (value.is(Kind::Caller)) found |= bit(static_cast<unsigned>(value.number()));
+        if (value.is(Value::Kind::Caller)) found |= bit(static_cast<unsigned>(value.number()));
     };
     for_each_register(architecture.registers, [&](Register reg) { note(registers[reg]); });
     for (const Slot& slot : slots()) note(slot.content);

@@ -5,11 +5,7 @@
 #include "support/sorting.h"
 
 namespace symtype::code {
-namespace {
-
-using Kind = Problem::Kind;
-
-}  // namespace
+namespace {}  // namespace
 
 bool Walker::has_bare_stack(const State& state) const {
     return state.registers[architecture_->stack_pointer] ==
@@ -31,11 +27,13 @@ void Walker::leave(Index index, const State& state) {
     if (!top.is_at(Value::kCfa)) {
         const auto widened = widened_.find(top.anchor());
         if (widened != widened_.end()) return report(widened->second);
-        return report({state.knows_cfa(*architecture_) ? Kind::Unrestored : Kind::UnknownExit, address});
+        return report(
+            {state.knows_cfa(*architecture_) ? Problem::Kind::Unrestored : Problem::Kind::UnknownExit,
+             address});
     }
     const int64_t left = depth(state) + (returns ? architecture_->pushed_by_call : 0);
-    if (left != 0) return report({Kind::Unbalanced, address, left});
-    if (state.signing_key != 0) report({Kind::StillSigned, address});
+    if (left != 0) return report({Problem::Kind::Unbalanced, address, left});
+    if (state.signing_key != 0) report({Problem::Kind::StillSigned, address});
 
     RegisterSet changed = 0;
     const Register link = architecture_->return_address;
@@ -49,9 +47,10 @@ void Walker::leave(Index index, const State& state) {
     const bool may_be_retpoline = architecture_->is_x86() && routine_.kind == Routine::Kind::Subroutine;
     if (destination != Value::caller(link) && !may_be_retpoline) changed |= bit(link);
     if ((changed & state.escaped) != 0)
-        report({.kind = Kind::UnknownExit, .address = address, .registers = changed & state.escaped});
+        report(
+            {.kind = Problem::Kind::UnknownExit, .address = address, .registers = changed & state.escaped});
     changed &= ~state.escaped;
-    if (changed != 0) report({.kind = Kind::Clobbered, .address = address, .registers = changed});
+    if (changed != 0) report({.kind = Problem::Kind::Clobbered, .address = address, .registers = changed});
     result_.broken |= changed;
 }
 
@@ -79,7 +78,7 @@ void Walker::jump(Index index, uint64_t target, const State& state) {
     const Image::Region* region = program_->image.region_at(target);
     if (program_->routines.data_around(target) != nullptr ||
         (region != nullptr && (region->section->flags & SHF_EXECINSTR) == 0)) {
-        return report({Kind::EntersData, address, static_cast<int64_t>(target)});
+        return report({Problem::Kind::EntersData, address, static_cast<int64_t>(target)});
     }
     const bool continues =
         routine == nullptr || routine->kind == Routine::Kind::Part ||
@@ -99,7 +98,7 @@ void Walker::run_off_end(Index index, Index last_real, Onward onward, const Stat
     const uint64_t end = graph_[index].end();
     const uint64_t next = graph_.skip_padding(end, program_->routines.end_of_space(end - 1));
     const Node last = graph_[last_real != kNone ? last_real : index];
-    const Problem problem{Kind::FallsThrough, last.address, static_cast<int64_t>(next)};
+    const Problem problem{Problem::Kind::FallsThrough, last.address, static_cast<int64_t>(next)};
     if (onward == Onward::Perhaps) {
         if (last.instruction.flow == Flow::Call)
             result_.doubts.push_back({last.instruction.target, last.address, problem, has_bare_stack(state)});
@@ -108,7 +107,7 @@ void Walker::run_off_end(Index index, Index last_real, Onward onward, const Stat
     // Nothing but padding after a label: a compiler's way to say that it is never reached.
     if (last_real == kNone && graph_[index].address != routine_.range.start && routine_.sized) return;
     if (program_->routines.data_around(next) != nullptr)
-        return report({Kind::EntersData, last.address, problem.number});
+        return report({Problem::Kind::EntersData, last.address, problem.number});
     const Routine* routine = program_->routines.at(next);
     const bool is_code = !program_->image.code_at(next).empty();
     if (routine != nullptr || !is_code) report(problem);
@@ -257,11 +256,12 @@ std::vector<Range> Walker::unreached() {
 
 void Walker::conclude() {
     std::vector<Problem>& problems = result_.problems;
-    const bool may_lose_cfa =
-        std::erase_if(problems, [](const Problem& problem) { return problem.kind == Kind::LostCfa; }) != 0;
+    const bool may_lose_cfa = std::erase_if(problems, [](const Problem& problem) {
+                                  return problem.kind == Problem::Kind::LostCfa;
+                              }) != 0;
     // If the guess leads to faults, the guess is the likelier culprit.
     if (guessed_jump_ != kNone && std::ranges::any_of(problems, &Problem::spoils_frames)) {
-        problems = {{Kind::UnknownJump, graph_[guessed_jump_].address}};
+        problems = {{Problem::Kind::UnknownJump, graph_[guessed_jump_].address}};
     }
     result_.has_gaps = routine_.sized && !unreached().empty();
     for (const auto& [index, jump] : indirect_jumps_) {
@@ -269,7 +269,7 @@ void Walker::conclude() {
 
         if (result_.has_gaps ||
             (jump.has_frame && jump.targets.empty() && routine_.kind != Routine::Kind::Special))
-            problems.push_back({Kind::UnknownJump, graph_[index].address});
+            problems.push_back({Problem::Kind::UnknownJump, graph_[index].address});
     }
     if (may_lose_cfa) {
         bool lost = false;
@@ -278,7 +278,7 @@ void Walker::conclude() {
             lost = true;
             const auto widened = widened_.find(state.registers[architecture_->stack_pointer].anchor());
             problems.push_back(widened != widened_.end() ? widened->second
-                                                         : Problem{Kind::LostCfa, node.address});
+                                                         : Problem{Problem::Kind::LostCfa, node.address});
         });
     }
     // Of repeated visits the last knew least, and so has the most to report.

@@ -8,7 +8,7 @@ namespace {
 
 enum class Family : uint8_t { C, Scoped, ScopedFromOne };
 
-struct Entry {
+struct NamedLanguage {
     std::string_view name;
     uint16_t number;
     Family family = Family::Scoped;
@@ -16,7 +16,7 @@ struct Entry {
 
 constexpr auto kLanguages = [] {
     using enum Family;
-    return std::to_array<Entry>({
+    return std::to_array<NamedLanguage>({
         {"c89", 0x01, C},
         {"c", 0x02, C},
         {"ada83", 0x03, ScopedFromOne},
@@ -65,14 +65,15 @@ constexpr auto kLanguages = [] {
 }();
 
 Family family_of(Language language) {
-    const auto* found = std::ranges::find(kLanguages, static_cast<uint16_t>(language), &Entry::number);
+    const auto* found =
+        std::ranges::find(kLanguages, static_cast<uint16_t>(language), &NamedLanguage::number);
     return found == kLanguages.end() ? Family::Scoped : found->family;
 }
 
 }  // namespace
 
 std::optional<Language> find_language(std::string_view name) {
-    const auto* found = std::ranges::find(kLanguages, name, &Entry::name);
+    const auto* found = std::ranges::find(kLanguages, name, &NamedLanguage::name);
     if (found == kLanguages.end()) return std::nullopt;
     return Language{found->number};
 }

@@ -12,6 +12,8 @@
 namespace symtype::objtool {
 namespace {
 
+using Trouble = FrameTracker::Trouble;
+
 using check::Rule;
 
 struct Path {
@@ -209,7 +211,6 @@ private:
     }
 
     bool apply_to_frame(const Line& line, Index next) {
-        using Trouble = FrameTracker::Trouble;
         constexpr int64_t kInterruptFrame = 40;
         if (line.kind == Kind::Return || line.kind == Kind::FarReturn) return true;
         const code::Instruction instruction = code_.decode(line);
