@@ -149,7 +149,9 @@ void SymbolEditor::write_relocations(uint32_t table, const std::vector<Relocatio
     records.reserve(relocations.size() * field.encoding.relocation_size(true));
     FieldWriter fields{records, field.encoding};
     for (const Relocation& relocation : relocations) {
-        const uint64_t symbol = numbers->at(relocation.symbol);
+        if (relocation.symbol >= numbers->size())
+            fail(file_.name(), "corrupt: a relocation names symbol {}", relocation.symbol);
+        const uint64_t symbol = (*numbers)[relocation.symbol];
         fields.words(relocation.offset, symbol << field.type_bits() | relocation.type,
                      static_cast<uint64_t>(relocation.addend));
     }

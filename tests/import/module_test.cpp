@@ -327,6 +327,14 @@ TEST_F(ModuleImport, RejectsFilesThatDoNotBelongTogether) {
     EXPECT_FALSE(exists("out.ko"));
     sh("symtype import m.ko --from vmlinux -o out.ko && symtype import m.ko --from vmlinux -o out.ko");
     EXPECT_TRUE(fails("out.ko --from vmlinux -o again.ko", "already bound"));
+
+    module("m",
+           std::string(kSource) +
+               R"(asm(".pushsection .remark; .quad elsewhere_in_m; .text; elsewhere_in_m: .popsection");)");
+    sh(R"(at=$(readelf -SW m.ko | sed -nE 's/.*\.rela\.remark +RELA +[0-9a-f]+ ([0-9a-f]+) .*/\1/p')
+          printf '\377\377' | dd of=m.ko bs=1 seek=$((0x$at + 12)) conv=notrunc status=none)");
+    EXPECT_TRUE(
+        fails("m.ko --from vmlinux -o again.ko", ".rela.remark: corrupt: relocation 0 names no symbol"));
 }
 
 }  // namespace

@@ -61,11 +61,15 @@ private:
     void rewrite(const Section& table) {
         const Section& target = file_.section(table.info);
         const object::RelocationTable old(file_, table);
+        const uint32_t symbol_count = object::SymbolTable(file_).size();
         std::vector<Relocation> kept;
         std::vector<Relocation> livepatch;
         bool is_changed = false;
         for (size_t index = 0; index < old.size(); ++index) {
             Relocation relocation = old[index];
+            // It would otherwise come to mean a symbol that is added here.
+            if (relocation.symbol >= symbol_count)
+                fail(old.records().origin().describe(), "corrupt: relocation {} names no symbol", index);
             const auto address = addresses_.find(relocation.symbol);
             if (address != addresses_.end()) {
                 is_changed = true;
