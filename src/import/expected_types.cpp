@@ -10,6 +10,7 @@ OpenOptions options_for(const Blob& importer, OpenOptions options) {
     const object::ElfFile elf(importer);
     options.dwarf_only = elf.relocatable() && dwarf::unit_bytes(elf) != 0;
     options.may_be_untyped = true;
+    options.binds_forwards = true;
     return options;
 }
 

@@ -60,6 +60,11 @@ public:
         }
     }
 
+    void define(std::span<SymbolInfo> symbols) override {
+        options_.binds_forwards = true;
+        assign_types(symbols);
+    }
+
     /// The generic listing, under a heading for each dict.
     void dump_raw(std::span<const TypeId> types, TextOutput& out) override {
         if (is_merged() || archive().entries().size() == 1) return TypeSource::dump_raw(types, out);

@@ -361,6 +361,19 @@ TEST_F(Resolver, TakesAProviderWithBtfForEachUnit) {
     EXPECT_THAT(found["second"], HasSubstr("declared as int, but defined as long"));
 }
 
+TEST_F(Resolver, CtfLeadsToTheStructOfTheSymbolsOwnUnit) {
+    write("a.c", "struct job { int id; } *first;");
+    write("b.c", "struct job { long id, age; } *second;");
+    sh("gcc -g -shared -fPIC a.c b.c -o lib.so\n"
+       "symtype encode lib.so --format ctf --into lib.so; strip -g lib.so");
+    importer(
+        "struct job { int id; };\n"
+        "extern struct job *first, *second; SYMTYPE_IMPORT(first); SYMTYPE_IMPORT(second);");
+    auto found = verdicts();
+    EXPECT_EQ(found["first"], "accepted");
+    EXPECT_THAT(found["second"], HasSubstr("the types differ: in second -> struct job"));
+}
+
 TEST_F(Resolver, KnowsTheNamesOfCpp) {
     compile("lib.cpp", R"(
         #define KEEP __attribute__((used))
