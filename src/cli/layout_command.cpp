@@ -126,12 +126,8 @@ private:
     [[nodiscard]] std::string type_text() const { return fmt::to_string(fmt::join(words_, " ")); }
 
     void prepare(OpenOptions& options) override {
-        options.types_only = true;
-        if (first_) {
-            options.stops_at = [wanted = TypeName(type_text())](Kind kind, std::string_view name) {
-                return name == wanted.name && wanted.tag.value_or(kind) == kind;
-            };
-        }
+        const TypeName wanted(type_text());
+        options.layouts = {.name = wanted.name, .tag = wanted.tag, .only_first = first_};
         offset_ = parse_number(offset_text_);
         if (!offset_ && !offset_text_.empty())
             throw Error(fmt::format("--at: '{}' is not an offset, such as 24 or 0x18", offset_text_));
@@ -144,6 +140,7 @@ private:
         const TypeGraph& graph = *found.source->graph();
         std::vector<TypeId> records = distinct_records(graph, found.ids);
         if (first_ && !records.empty()) records = {records.front()};
+        if (records.size() > 1) drop_look_alikes(file, graph, records);
         LayoutPrinter printer{graph, {graph, file.name()}, out, line_size_};
         if (records.empty()) {
             const std::optional<uint64_t> size = graph.size_of(found.ids.front());
@@ -183,6 +180,23 @@ private:
             if (seen.insert(record).second) records.push_back(id);
         }
         return records;
+    }
+
+    /// Types may differ only where the answer does not look, as in what their members point to.
+    void drop_look_alikes(const TypedFile& file, const TypeGraph& graph, std::vector<TypeId>& records) const {
+        std::string text;
+        TextOutput out(text);
+        LayoutPrinter printer{graph, {graph, file.name()}, out, line_size_};
+        std::set<std::string> seen;
+        std::erase_if(records, [&](TypeId type) {
+            printer.write_table(type, layout_of(graph, type, nested_, file.name()));
+            if (offset_) {
+                for (const LayoutRow& row : members_at(graph, type, *offset_, file.name()))
+                    printer.write_hit(row, *offset_);
+            }
+            out.flush();
+            return !seen.insert(std::exchange(text, {})).second;
+        });
     }
 
     bool write_layout(const TypedFile& file, LayoutPrinter& printer, TypeId type, JsonWriter& json) const {

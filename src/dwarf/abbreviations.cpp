@@ -302,8 +302,7 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     return {};
 }
 
-[[gnu::flatten]] void AbbreviationTable::load(const UnitHeader& unit) {
-    if (file_ == unit.file && offset_ == unit.abbrev_offset && encoding_ == unit.encoding) return;
+void AbbreviationTable::for_each_abbreviation(const UnitHeader& unit, auto visit) {
     if (encoding_ != unit.encoding) {
         encoding_ = unit.encoding;
         for (size_t form = 0; form < forms_.size(); ++form) forms_[form] = describe_form(form, encoding_);
@@ -320,10 +319,8 @@ AbbreviationTable::FormInfo AbbreviationTable::describe_form(uint64_t form, Enco
     Cursor cursor(unit.file->section(SectionId::Abbrev), encoding_.order, unit.abbrev_offset);
     for (uint64_t code = cursor.uleb(); code != 0; code = cursor.done() ? 0 : cursor.uleb()) {
         if (code > kMaxCode) cursor.fail("abbreviation code {} is past the limit of {}", code + 0, kMaxCode);
-        compile(code, cursor);
+        if (!visit(code, cursor)) return;
     }
-    file_ = unit.file;
-    offset_ = unit.abbrev_offset;
 }
 
 void AbbreviationTable::for_each_attribute(Cursor& cursor, Role role, auto visit) const {
@@ -338,6 +335,30 @@ void AbbreviationTable::for_each_attribute(Cursor& cursor, Role role, auto visit
             constant = static_cast<uint64_t>(cursor.sleb());
         visit(field_for(role, attribute), info, constant);
     }
+}
+
+[[gnu::flatten]] void AbbreviationTable::load(const UnitHeader& unit) {
+    if (file_ == unit.file && offset_ == unit.abbrev_offset && encoding_ == unit.encoding) return;
+    for_each_abbreviation(unit, [&](uint64_t code, Cursor& cursor) {
+        compile(code, cursor);
+        return true;
+    });
+    file_ = unit.file;
+    offset_ = unit.abbrev_offset;
+}
+
+void AbbreviationTable::load_root(const UnitHeader& unit) {
+    const uint64_t root = Cursor(*unit.section, unit.encoding.order, unit.offset + unit.header_size).uleb();
+    for_each_abbreviation(unit, [&](uint64_t code, Cursor& cursor) {
+        if (code == root) {
+            compile(code, cursor);
+            return false;
+        }
+        cursor.uleb();
+        cursor.u8();
+        for_each_attribute(cursor, Role::Skip, [](uint8_t, FormInfo, uint64_t) {});
+        return true;
+    });
 }
 
 void AbbreviationTable::compile(uint64_t code, Cursor& cursor) {

@@ -67,6 +67,8 @@ class AbbreviationTable {
 public:
     /// Compiles the unit's table, unless it is the one that is already here.
     void load(const UnitHeader& unit);
+    /// Compiles only what the unit's root entry needs.
+    void load_root(const UnitHeader& unit);
 
     class Lookup;
     /// A handle that fits in registers.
@@ -136,6 +138,8 @@ private:
     [[nodiscard]] static FormInfo describe_form(uint64_t form, Encoding encoding);
     /// Calls `visit(field, form, constant)` for each attribute of one abbreviation.
     void for_each_attribute(Cursor& cursor, Role role, auto visit) const;
+    /// Starts over, and calls `visit(code, cursor)` for each abbreviation until that returns false.
+    void for_each_abbreviation(const UnitHeader& unit, auto visit);
     void compile(uint64_t code, Cursor& cursor);
     void note_plain_child(uint64_t code, const Slots& slots);
     void compile_steps(Plan& plan, Role role, Cursor attributes);

@@ -19,6 +19,17 @@ struct Candidate {
     bool in_function = false;
 };
 
+/// Asks only for the layouts of the structs, unions and typedefs of one name. Other types may then be
+/// missing, or mere forwards. If there is no such layout, all is read.
+struct LayoutQuery {
+    std::string name;
+    std::optional<Kind> tag;
+    /// No unit is read after one that has the whole layout. It needs a single worker.
+    bool only_first = false;
+    /// False if other files may define what this one declares. Then nothing is left out of a unit.
+    bool file_is_alone = true;
+};
+
 struct Options {
     /// Null to read units of every language.
     std::function<bool(Language)> wants_language;
@@ -27,8 +38,7 @@ struct Options {
     /// If there are any, only the units that hold one of these addresses as it is are read. That is a fast
     /// guess at where something is defined, which misses those that encode it another way.
     std::vector<uint64_t> only_units_with_addresses;
-    /// If it holds of a type whose whole layout a unit has, no later unit is read. It needs a single worker.
-    std::function<bool(Kind, std::string_view name)> stops_at;
+    std::optional<LayoutQuery> layouts;
     /// Fill Definition::parameters.
     bool parameter_places = false;
     /// Give an address also to functions whose code is in several ranges.

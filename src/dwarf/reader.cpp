@@ -5,9 +5,10 @@
 #include <numeric>
 
 #include "dwarf/definitions.h"
+#include "dwarf/layout_search.h"
 #include "dwarf/split_units.h"
+#include "dwarf/unit_filter.h"
 #include "support/parallel.h"
-#include "types/dedup/unit_search.h"
 
 namespace symtype::dwarf {
 namespace {
@@ -24,19 +25,23 @@ public:
           states_(workers.count) {}
 
     FileResult run(const std::shared_ptr<const object::ElfFile>& elf, const std::string& program_path) {
-        read_alone(open(elf));
-        std::vector<Skeleton> skeletons;
-        for (uint32_t unit = 0; unit < outcomes_.size(); ++unit) {
-            if (const auto& link = outcomes_[unit].split_link) skeletons.push_back({unit, *link});
+        own_units_ = open(elf);
+        if (options_.layouts) search_.emplace(*options_.layouts, deduplicator_);
+        filter_ = choose_filter();
+        read_units(program_path);
+        if (search_ && search_->widen_if_needed()) {
+            filter_.reset();
+            outcomes_.clear();
+            deduplicator_.discard(workers_, [](UnitKey) { return true; });
+            read_units(program_path);
         }
-        if (!skeletons.empty()) read_alone(add_split_units(directory_, skeletons, program_path));
-        read_groups();
         return collect();
     }
 
 private:
     struct State {
         explicit State(const UnitDirectory& directory) : group(directory) {}
+        AbbreviationTable root_table;
         UnitGroup group;
         Scan scan;
         UnwantedNames unwanted;
@@ -69,6 +74,30 @@ private:
         return units;
     }
 
+    void read_units(const std::string& program_path) {
+        read_alone(own_units_);
+        std::vector<Skeleton> skeletons;
+        for (uint32_t unit = 0; unit < outcomes_.size(); ++unit) {
+            if (const auto& link = outcomes_[unit].split_link) skeletons.push_back({unit, *link});
+        }
+        if (!skeletons.empty() && split_units_.empty() && !has_stopped())
+            split_units_ = add_split_units(directory_, skeletons, program_path);
+        read_alone(split_units_);
+        read_groups();
+    }
+
+    [[nodiscard]] std::optional<UnitFilter> choose_filter() const {
+        if (!options_.only_units_with_addresses.empty())
+            return UnitFilter::for_addresses(options_.only_units_with_addresses);
+        // A unit may import a type from a supplement without naming it.
+        if (!options_.layouts || !options_.layouts->file_is_alone || own_units_.empty() ||
+            directory_.supplement() != nullptr)
+            return std::nullopt;
+        return UnitFilter::for_name(*directory_[own_units_.front()].file, options_.layouts->name);
+    }
+
+    [[nodiscard]] bool has_stopped() const { return search_ && search_->is_over(); }
+
     State& state_of(unsigned worker) {
         if (!states_[worker]) states_[worker] = std::make_unique<State>(directory_);
         return *states_[worker];
@@ -77,7 +106,9 @@ private:
     void read_alone(const std::vector<uint32_t>& units) {
         outcomes_.resize(directory_.size());
         parallel_for(units.size(), workers_.count, [&](size_t index, unsigned worker) {
-            if (has_stopped_) return;
+            if (has_stopped()) return;
+            if (is_filtered_out(directory_[units[index]], state_of(worker).root_table))
+                return finished_with(directory_[units[index]]);
             UnitGroup& group = state_of(worker).group;
             group.reset(std::span(units).subspan(index, 1), false);
             const UnitReader& reader = group[0].reader;
@@ -85,7 +116,7 @@ private:
             outcome.name = reader.name();
             if (reader.split_link()) {
                 outcome.split_link = std::make_unique<SplitLink>(*reader.split_link());
-            } else if (is_wanted(reader)) {
+            } else if (!options_.wants_language || options_.wants_language(reader.language())) {
                 outcome.wanted = true;
                 warm_strings(reader);
                 read_group(worker, outcome);
@@ -109,17 +140,16 @@ private:
                 rest.first(std::min({static_cast<size_t>(unit.size * share), rest.size(), kMostToWarm})));
     }
 
-    [[nodiscard]] bool is_wanted(const UnitReader& reader) const {
-        const std::vector<uint64_t>& addresses = options_.only_units_with_addresses;
-        return (!options_.wants_language || options_.wants_language(reader.language())) &&
-               (addresses.empty() || std::ranges::any_of(addresses, [&](uint64_t address) {
-                    return reader.may_hold_address(address);
-                }));
+    [[nodiscard]] bool is_filtered_out(const UnitHeader& unit, AbbreviationTable& table) const {
+        if (!filter_) return false;
+        table.load_root(unit);
+        const UnitReader root(unit, table, directory_.supplement());
+        return !root.split_link() && !filter_->passes(root);
     }
 
     /// Reads the worker's group, unless it lacks a unit.
     void read_group(unsigned worker, Outcome& outcome) {
-        auto& [group, scan, unwanted] = state_of(worker);
+        auto& [root_table, group, scan, unwanted] = state_of(worker);
         const size_t own_parts = group.size();
         // A definition may lead to a unit that the scan had no reason to ask for. Then all starts over.
         for (size_t scanned = 0; scanned != group.size();) {
@@ -133,11 +163,7 @@ private:
             }
             outcome.needs = group.missing();
             if (!outcome.needs.empty()) return;
-            if (options_.stops_at && !has_stopped_) {
-                has_stopped_ = has_layout_of(unit, [&](const Type& type) {
-                    return options_.stops_at(type.kind, deduplicator_.text_of(type.name, unit));
-                });
-            }
+            if (search_) search_->look_at(unit);
         }
         deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
     }
@@ -182,6 +208,7 @@ private:
     void read_groups() {
         const std::vector<std::vector<uint32_t>> groups = find_groups();
         parallel_for(groups.size(), workers_.count, [&](size_t index, unsigned worker) {
+            if (has_stopped()) return;
             state_of(worker).group.reset(groups[index], true);
             read_group(worker, outcomes_[groups[index].front()]);
         });
@@ -210,7 +237,10 @@ private:
     uint32_t input_;
     UnitDirectory directory_;
     StringTokens tokens_;
-    bool has_stopped_ = false;
+    std::vector<uint32_t> own_units_;
+    std::vector<uint32_t> split_units_;
+    std::optional<UnitFilter> filter_;
+    std::optional<LayoutSearch> search_;
     std::vector<std::unique_ptr<State>> states_;
     std::vector<Outcome> outcomes_;  ///< By unit; a group's is at its first.
 };

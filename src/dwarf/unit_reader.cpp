@@ -1,7 +1,5 @@
 #include "dwarf/unit_reader.h"
 
-#include "support/string_scan.h"
-
 namespace symtype::dwarf {
 
 UnitReader::UnitReader(const UnitHeader& header, const AbbreviationTable& abbreviations,
@@ -88,20 +86,6 @@ std::optional<uint64_t> UnitReader::address(const Die& die, Field field) const {
     if (die.class_of(field) == ValueClass::Address) return die[field];
     if (die.class_of(field) == ValueClass::AddressIndex) return address_at_index(die[field]);
     return std::nullopt;
-}
-
-bool UnitReader::may_hold_address(uint64_t address) const {
-    std::vector<uint8_t> needle;
-    append_sized(needle, encoding().address_size, address, encoding().order);
-    const auto is_in = [&](Bytes bytes) {
-        return find_bytes(as_text(bytes), as_text(needle)) != std::string_view::npos;
-    };
-    if (is_in({header_->data(), header_->size})) return true;
-    // The unit's part has a header of 8 bytes, which starts with its length.
-    const Blob& table = linked_file().section(SectionId::Addr);
-    if (bases_.addr < 8 || bases_.addr > table.size()) return false;
-    const uint32_t length = Cursor(table, encoding().order, bases_.addr - 8).u32();
-    return is_in(table.bytes().subspan(bases_.addr, std::min<uint64_t>(length, table.size() - bases_.addr)));
 }
 
 uint64_t UnitReader::address_at_index(uint64_t index) const {

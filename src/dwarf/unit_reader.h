@@ -68,8 +68,6 @@ public:
     }
     [[nodiscard]] std::optional<uint64_t> address(const Die& die, Field field) const;
     [[nodiscard]] uint64_t address_at_index(uint64_t index) const;
-    /// Whether the address's bytes stand among the unit's own, or in its part of .debug_addr.
-    [[nodiscard]] bool may_hold_address(uint64_t address) const;
     /// A cursor over a field of ValueClass::Block.
     [[nodiscard]] Cursor block(const Die& die, Field field) const {
         return {*header_->section, encoding().order, bytes_of(die[field])};

@@ -162,8 +162,8 @@ private:
 LoadedTypes::LoadedTypes(const Blob& image, const OpenOptions& options, std::shared_ptr<const btf::File> base,
                          bool prefers_ctf)
     : loader(image, {.jobs = options.jobs,
-                     .make_policy = options.types_only ? no_symbol_policy : every_symbol_policy,
-                     .stops_at = options.stops_at,
+                     .make_policy = options.layouts ? no_symbol_policy : every_symbol_policy,
+                     .layouts = options.layouts,
                      .debug_roots = options.debug_roots,
                      .base = std::move(base),
                      .prefers_ctf = prefers_ctf}),

@@ -38,7 +38,10 @@ void TypeLoader::read_all() {
     if (const auto& base = options_.base; base && !options_.dwarf_only) {
         agree_on({base->order(), btf::size_of_long(*base).value_or(0)}, base->origin().file);
     }
-    if (options_.stops_at) options_.jobs = 1;
+    if (auto& layouts = options_.layouts) {
+        if (layouts->only_first) options_.jobs = 1;
+        layouts->file_is_alone = inputs_.size() == 1;
+    }
     const auto workers = static_cast<unsigned>(
         std::clamp<uint64_t>(total_size_ / kBytesPerWorker, 1, std::clamp(options_.jobs, 1U, kMaxWorkers)));
     // Distinct types grow about as the square root of the DWARF: 160,000 for a kernel, 7,000 for a module.
@@ -135,7 +138,7 @@ void TypeLoader::read(uint32_t index, Workers workers) {
     if (!input.files.debug) return read_btf(index, workers.first);
     dwarf::Options options;
     options.wants_language = options_.wants_language;
-    options.stops_at = options_.stops_at;
+    options.layouts = options_.layouts;
     options.finder = finder_;
     if (options_.on_progress)
         options.on_progress = [this](uint64_t bytes) { options_.on_progress(done_ += bytes, total_size_); };

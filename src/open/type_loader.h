@@ -20,8 +20,7 @@ public:
         /// See Deduplicator::Options::prepare.
         std::function<void(Unit&)> prepare;
         std::function<bool(dwarf::Language)> wants_language;
-        /// See dwarf::Options::stops_at. Then there is one job.
-        std::function<bool(Kind, std::string_view name)> stops_at;
+        std::optional<dwarf::LayoutQuery> layouts;
         /// Told how many bytes of about how many are done. Called from several threads.
         std::function<void(uint64_t done, uint64_t total)> on_progress;
         std::vector<std::string> debug_roots;

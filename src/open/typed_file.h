@@ -17,10 +17,8 @@ struct OpenOptions {
     bool whole_graph = false;
     /// Copy a CTF archive into a graph in which each child's symbols lead to that child's definitions.
     bool binds_forwards = false;
-    /// The graph of DWARF needs no functions and variables.
-    bool types_only = false;
-    /// It ends with the first unit that has the layout of such a type.
-    std::function<bool(Kind, std::string_view name)> stops_at;
+    /// The graph of DWARF needs nothing else, not even functions and variables.
+    std::optional<dwarf::LayoutQuery> layouts;
     /// Open an ELF file even if it has no types. Then see TypedFile::why_untyped().
     bool may_be_untyped = false;
     unsigned jobs = 1;

@@ -85,6 +85,11 @@ TEST_P(Forms, GiveTheSameTypesAndSymbols) {
     sh("symtype encode input -o out.btf");
     EXPECT_THAT(source_lines(LibbpfBtf(path("out.btf"))),
                 UnorderedElementsAreArray(expected_lines(recipe.word, recipe.double_alignment)));
+    // `layout` reads less of the DWARF than `encode` does.
+    for (const char* name : {"local", "shape", "number"}) {
+        EXPECT_EQ(sh(fmt::format("symtype layout input {} --nested | sort", name)),
+                  sh(fmt::format("symtype layout out.btf {} --nested | sort", name)));
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(

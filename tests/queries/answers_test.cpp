@@ -168,6 +168,37 @@ TEST_F(Symbols, TheFirstLayoutIsWholeAndEndsTheReading) {
     EXPECT_THAT(sh("symtype layout lib.so cell --first"), testing::StartsWith("struct cell: 1 byte"));
 }
 
+TEST_F(Symbols, LayoutsAreFoundHoweverTheirNameIsStored) {
+    // A linker keeps `entry` as the tail of another string, and gcc writes `key` in place.
+    write("a.c", "struct list_entry { long a; } one; typedef struct hidden handle; handle *opaque;");
+    write("b.c", "struct entry { char b; } two; struct hidden { short c; } three;");
+    write("c.c", "struct key { int d; } four; void f(void) { struct entry { int e; } five; }");
+    for (const char* compiler : {"gcc", "clang-19"}) {
+        sh(fmt::format("{} -g -shared -fPIC a.c b.c c.c -o lib.so", compiler));
+        EXPECT_EQ(
+            sh("for name in entry key handle; do symtype layout lib.so $name; done | grep -o '.* bytes\\?,'"),
+            "struct entry: 1 byte,\nstruct entry: 4 bytes,\nstruct key: 4 bytes,\nhandle: 2 bytes,\n");
+    }
+}
+
+TEST_F(Symbols, ALayoutIsShownOnce) {
+    write("a.c",
+          "struct far { int x; }; struct in { int a; }; struct box { struct far *p; struct in i; } one;");
+    write("b.c",
+          "struct far { char x; }; struct in { int b; }; struct box { struct far *p; struct in i; } two;");
+    write("c.c",
+          "struct far { long x; }; struct in { int b; }; struct box { struct far *p; struct in i; } three;");
+    sh("gcc -g -shared -fPIC a.c b.c c.c -o lib.so; symtype encode lib.so -o lib.btf");
+    for (const char* file : {"lib.so", "lib.btf"}) {
+        const auto count = [&](const char* options) {
+            return sh(fmt::format("symtype layout {} box {} | grep -c '^struct box'", file, options));
+        };
+        EXPECT_EQ(count(""), "1\n");
+        EXPECT_EQ(count("--nested"), "2\n");
+        EXPECT_EQ(count("--at 8"), "2\n");
+    }
+}
+
 TEST_F(Symbols, GoesOnToDwarfForWhatBtfLacks) {
     compile("a.c", "struct only { int x; } variable; __thread short local; int f(void) { return 0; }",
             "gcc -g -shared -fPIC -o a.so");
