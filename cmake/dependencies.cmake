@@ -6,6 +6,11 @@ find_package(CLI11 2 REQUIRED)
 find_path(SYMTYPE_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(SYMTYPE_ZYDIS_INCLUDE Zydis/Zydis.h REQUIRED)
 find_library(SYMTYPE_ZYDIS Zydis REQUIRED)
+# Debian has no static Zydis. The programs then load it by this name, when they first decode an instruction.
+if(SYMTYPE_STATIC AND NOT SYMTYPE_ZYDIS MATCHES "\\.a$")
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${SYMTYPE_ZYDIS} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" symtype_zydis_soname "${headers}")
+endif()
 
 add_library(symtype_dependencies INTERFACE)
 target_include_directories(symtype_dependencies SYSTEM INTERFACE ${SYMTYPE_XXHASH_INCLUDE} ${SYMTYPE_ZYDIS_INCLUDE})

@@ -14,6 +14,9 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(symtype_zydis_soname)  # dpkg-shlibdeps does not see what is loaded later
+    string(REPLACE libZydis.so. libzydis CPACK_DEBIAN_PACKAGE_DEPENDS ${symtype_zydis_soname})
+endif()
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # Only libsymtype.a needs these.

@@ -6,12 +6,20 @@ add_library(symtype_core STATIC ${library_sources} ${CMAKE_CURRENT_BINARY_DIR}/v
 target_include_directories(symtype_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(symtype_core PUBLIC symtype_options symtype_dependencies)
 
+if(symtype_zydis_soname)
+    set_source_files_properties(code/zydis.cpp PROPERTIES
+        COMPILE_DEFINITIONS SYMTYPE_ZYDIS_SONAME="${symtype_zydis_soname}" SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 # Each cli/*_main.cpp is a program, and takes from this what it needs.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "_main\\.cpp$")
 add_library(symtype_cli STATIC ${cli_sources})
 target_link_libraries(symtype_cli PUBLIC symtype_core PRIVATE CLI11::CLI11)
 target_compile_definitions(symtype_cli PRIVATE SYMTYPE_VERSION="${PROJECT_VERSION}")
+# CLI11's code runs once, and so costs only the pages that it is spread over.
+set_source_files_properties(cli/command.cpp PROPERTIES
+    COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(target symtype_core symtype_cli)
     target_precompile_headers(${target} PRIVATE
@@ -41,7 +49,7 @@ function(symtype_add_program name exported_name main)
     endif()
     set_target_properties(${name} PROPERTIES
         EXPORT_NAME ${exported_name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-    if(SYMTYPE_STATIC AND "DECODES" IN_LIST ARGN AND NOT SYMTYPE_ZYDIS MATCHES "\\.a$")
+    if(symtype_zydis_soname AND "DECODES" IN_LIST ARGN)
         target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc -no-pie LINKER:--as-needed)
     elseif(SYMTYPE_STATIC)
         target_link_options(${name} PRIVATE -static)

@@ -19,6 +19,8 @@ namespace {
 void prepare_heap() {
     constexpr size_t kHugePage = size_t{2} << 20;
     constexpr size_t kExpectedSize = size_t{12} << 20;
+    // A small job ends within these small pages, in about the time that it takes to clear a huge one.
+    constexpr size_t kSmallStart = size_t{256} << 10;
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
@@ -27,10 +29,11 @@ void prepare_heap() {
     void* heap = std::malloc(kExpectedSize);
     if (heap == nullptr) return;
     const auto address = reinterpret_cast<uintptr_t>(heap);
-    const size_t before_huge_page = align_up(address, kHugePage) - address;
+    const size_t before_huge_page = align_up(address + kSmallStart, kHugePage) - address;
     madvise(static_cast<char*>(heap) + before_huge_page, kExpectedSize - kHugePage, MADV_HUGEPAGE);
-    // Keep the small pages ahead of the first huge one out of use, by leaving them allocated.
-    [[maybe_unused]] static void* const volatile skipped = std::realloc(heap, before_huge_page + 1);
+    // Keep the other small pages out of use, by leaving them allocated.
+    [[maybe_unused]] static void* const volatile skipped =
+        std::realloc(heap, before_huge_page - kSmallStart + 1);
 }
 
 /// A file that took the number of a closed standard stream would receive its text. So a closed standard error

@@ -1,6 +1,6 @@
 #include "code/x86_shape.h"
 
-#include <Zydis/Zydis.h>
+#include "code/zydis.h"
 
 namespace symtype::code::x86 {
 namespace {
@@ -11,7 +11,7 @@ constexpr Register kRsp = 7;
 
 Register general_register(ZydisRegister reg) {
     static constexpr std::array<Register, 16> kDwarf = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    const ZydisRegister whole = zydis().enclosing_register(ZYDIS_MACHINE_MODE_LONG_64, reg);
     if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return kNoRegister;
     return kDwarf[static_cast<size_t>(whole - ZYDIS_REGISTER_RAX)];
 }
@@ -355,12 +355,11 @@ private:
 }  // namespace
 
 std::optional<Shape> shape_of(Bytes bytes) {
-    ZydisDecoder zydis;
-    ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoder decoder;
+    zydis().init_decoder(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction decoded;
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-    if (!ZYAN_SUCCESS(
-            ZydisDecoderDecodeFull(&zydis, bytes.data(), bytes.size(), &decoded, operands.data()))) {
+    if (!ZYAN_SUCCESS(zydis().decode(&decoder, bytes.data(), bytes.size(), &decoded, operands.data()))) {
         const std::optional<Instruction> unlisted = decode_unlisted(bytes);
         return unlisted ? std::optional(Shape{*unlisted}) : std::nullopt;
     }
