@@ -14,11 +14,11 @@
 namespace symtype::cli {
 namespace {
 
-/// Our programs live for milliseconds, and page faults would take a fifth of that. So all blocks come from
+/// Page faults would take up to a fifth of a run. So all blocks come from
 /// one heap that never shrinks, and that the kernel may back with huge pages.
 void prepare_heap() {
     constexpr size_t kHugePage = size_t{2} << 20;
-    constexpr size_t kExpectedSize = size_t{12} << 20;
+    constexpr size_t kExpectedSize = size_t{256} << 20;  // of addresses; only what is used takes memory
     // A small job ends within these small pages, in about the time that it takes to clear a huge one.
     constexpr size_t kSmallStart = size_t{256} << 10;
     mallopt(M_ARENA_MAX, 1);
