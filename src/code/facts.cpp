@@ -113,7 +113,7 @@ std::vector<Hint> read_hints(const Image& image) {
 std::optional<Problem> contradiction(const Hint& hint, const Architecture& architecture, const State& state,
                                      const State* saved) {
     using enum Hint::Kind;
-    const auto place = [](int64_t offset) { return Value::stack(Value::kCfa, offset); };
+    const auto place = [](int64_t offset) { return Value::cfa(offset); };
     const auto compare = [&](Value actual, Value stated) -> std::optional<Problem> {
         if (!actual.is_at(Value::kCfa) || !stated.is_at(Value::kCfa) || actual == stated) return std::nullopt;
         return Problem{Problem::Kind::HintedCfa, hint.address, actual.offset() - stated.offset()};
@@ -146,7 +146,7 @@ void apply_hint(const Hint& hint, const Architecture& architecture, uint32_t anc
     if (hint.kind == Undefined) state.mode = State::Mode::Undefined;
     if (hint.kind == Cfa || hint.kind == CfaIndirect) {
         // What the code has saved stays where it is, but nothing else is known to lead to it.
-        const Value stated = Value::stack(Value::kCfa, -int64_t{hint.offset});
+        const Value stated = Value::cfa(-int64_t{hint.offset});
         if (hint.kind == Cfa && state.registers[hint.base] == stated) return;
         for (Value& value : state.registers) {
             if (value.is(Value::Kind::Stack)) value = {};
@@ -160,14 +160,13 @@ void apply_hint(const Hint& hint, const Architecture& architecture, uint32_t anc
     if (hint.kind == CfaIndirect) {
         state.registers[hint.base] =
             Value::stack(hint.base == architecture.stack_pointer ? anchor : anchor + 1, 0);
-        state.store(state.registers[hint.base].plus(hint.offset), 8,
-                    Value::stack(Value::kCfa, -int64_t{hint.addend}));
+        state.store(state.registers[hint.base].plus(hint.offset), 8, Value::cfa(-int64_t{hint.addend}));
     }
     if (hint.kind == Saved || hint.kind == InRegister) {
         const Value saved = Value::caller(hint.reg);
         state.forget_slots_if([&](const Slot& slot) { return slot.content == saved; });
         std::ranges::replace(state.registers, saved, Value());
-        if (hint.kind == Saved) state.store(Value::stack(Value::kCfa, hint.offset), 8, saved);
+        if (hint.kind == Saved) state.store(Value::cfa(hint.offset), 8, saved);
         if (hint.kind == InRegister) state.registers[hint.base] = saved;
     }
 }

@@ -16,7 +16,7 @@ const Location* Frame::find(Register reg) const {
 }
 
 CfaRule cfa_rule(const State& state, const Architecture& architecture) {
-    const Value cfa = Value::stack(Value::kCfa, 0);
+    const Value cfa = Value::cfa();
     const Register base = state.register_at(Value::kCfa, architecture);
     const Slot* slot = nullptr;
     // A slot outlasts a call, and a scratch register does not.

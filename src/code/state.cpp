@@ -23,7 +23,7 @@ State State::at_entry(const Architecture& architecture) {
     State state;
     for_each_register(architecture.callee_saved,
                       [&](Register reg) { state.registers[reg] = Value::caller(reg); });
-    const Value top = Value::stack(Value::kCfa, -architecture.pushed_by_call);
+    const Value top = Value::cfa(-architecture.pushed_by_call);
     const Value return_address = Value::caller(architecture.return_address);
     state.registers[architecture.stack_pointer] = top;
     if (architecture.pushed_by_call != 0) {

@@ -34,6 +34,7 @@ public:
         return Value(static_cast<uint64_t>(offset) << 32 | uint64_t{anchor} << 3 |
                      static_cast<uint64_t>(Kind::Stack));
     }
+    static constexpr Value cfa(int64_t offset = 0) { return stack(kCfa, offset); }
 
     [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(bits_ & 7); }
     [[nodiscard]] constexpr bool is(Kind wanted) const { return kind() == wanted; }

@@ -8,8 +8,7 @@ namespace symtype::code {
 namespace {}  // namespace
 
 bool Walker::has_bare_stack(const State& state) const {
-    return state.registers[architecture_->stack_pointer] ==
-           Value::stack(Value::kCfa, -architecture_->pushed_by_call);
+    return state.registers[architecture_->stack_pointer] == Value::cfa(-architecture_->pushed_by_call);
 }
 
 bool Walker::has_frame(const State& state) const {

@@ -12,8 +12,6 @@ using code::State;
 using code::Value;
 using Kind = CfiRule::Kind;
 
-constexpr Value kCfa = Value::stack(Value::kCfa, 0);
-
 std::optional<int64_t> read_constant(uint8_t opcode, Cursor& cursor) {
     if (opcode >= DW_OP_lit0 && opcode < DW_OP_lit0 + 32) return opcode - DW_OP_lit0;
     if (opcode == DW_OP_constu) return cursor.uleb();
@@ -27,7 +25,7 @@ std::optional<int64_t> read_constant(uint8_t opcode, Cursor& cursor) {
 /// Nothing if the expression does more than add constants and load.
 std::optional<Value> evaluate_expression(Cursor cursor, const State& state,
                                          const code::Architecture& architecture) {
-    std::array<Value, 8> stack = {kCfa};
+    std::array<Value, 8> stack = {Value::cfa()};
     size_t top = 0;
     while (!cursor.done()) {
         const uint8_t opcode = cursor.u8();
@@ -90,9 +88,9 @@ CfiAuditor::CfiAuditor(const EhFrame& eh_frame, CfiAudit& audit)
 std::optional<Value> CfiAuditor::evaluate(const CfiRule& rule, const State& state) const {
     switch (rule.kind) {
         case Kind::AtCfa:
-            return state.load(kCfa.plus(rule.offset));
+            return state.load(Value::cfa().plus(rule.offset));
         case Kind::FromCfa:
-            return kCfa.plus(rule.offset);
+            return Value::cfa().plus(rule.offset);
         case Kind::FromRegister:
             if (rule.base == kNoRegister) return std::nullopt;
             return state.registers[rule.base].plus(rule.offset);
@@ -126,7 +124,7 @@ bool CfiAuditor::recovers(const CfiRule& rule, Register reg, const State& state)
 
 Register CfiAuditor::find_wrong_rule(const CfiRow& row, const State& state) const {
     const std::optional<Value> cfa = evaluate(row.cfa, state);
-    if (cfa != kCfa) {
+    if (cfa != Value::cfa()) {
         // Code that switches contexts may describe a frame of its own making, and say where the stack pointer
         // is.
         const bool is_custom = row.registers[architecture_.stack_pointer].kind != Kind::Same;
@@ -165,8 +163,7 @@ std::string CfiAuditor::explain(Register wrong, const CfiRow& row, const State& 
 
 code::RegisterSet CfiAuditor::confirm_plain_row(const CfiRow& row, const State& state) const {
     if (row.cfa.kind != Kind::FromRegister || !state.registers[row.cfa.base].known() ||
-        state.registers[row.cfa.base] !=
-            Value::stack(Value::kCfa, -std::max<int64_t>(row.cfa.offset, INT32_MIN)) ||
+        state.registers[row.cfa.base] != Value::cfa(-std::max<int64_t>(row.cfa.offset, INT32_MIN)) ||
         row.is_signed != (state.signing_key != 0) ||
         eh_frame_.cie_of(*fde_).return_column != architecture_.return_address) {
         return 0;
@@ -213,7 +210,7 @@ void CfiAuditor::judge(const code::Walker::Node& node, const State& state) {
     const Register wrong = is_outermost ? architecture_.return_address : find_wrong_rule(row, state);
     if (wrong == kNoRegister) {
         // A row that recovers the CFA rests only on what is known. Any other may yet turn out wrong.
-        if (evaluate(row.cfa, state) == kCfa) watched_ = frame_registers(state, architecture_);
+        if (evaluate(row.cfa, state) == Value::cfa()) watched_ = frame_registers(state, architecture_);
         return;
     }
     if (audit_.mismatches.empty() || audit_.mismatches.back().fde != fde_) {

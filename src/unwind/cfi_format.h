@@ -45,7 +45,6 @@ enum ExpressionOpcode : uint8_t {
     DW_OP_const8s = 0x0f,
     DW_OP_constu,
     DW_OP_consts,
-    DW_OP_drop = 0x13,
     DW_OP_minus = 0x1c,
     DW_OP_plus = 0x22,
     DW_OP_plus_uconst,

@@ -9,8 +9,7 @@ using code::Value;
 
 bool Frame::has_record() const {
     if (is_realigned()) return saved_frame_pointer().known();
-    return base == kBp && !is_indirect && offset == 16 &&
-           saved_frame_pointer() == Value::stack(Value::kCfa, -16);
+    return base == kBp && !is_indirect && offset == 16 && saved_frame_pointer() == Value::cfa(-16);
 }
 
 bool Frame::agrees_with(const Frame& other) const {

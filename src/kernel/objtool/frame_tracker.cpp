@@ -14,8 +14,6 @@ using code::Register;
 using code::Value;
 using Trouble = FrameTracker::Trouble;
 
-constexpr Value kCfa = Value::stack(Value::kCfa, 0);
-
 /// What an instruction does with the frame, read from its effects before they are applied.
 struct Traffic {
     Register stored = kNoRegister;
@@ -96,7 +94,7 @@ Trouble follow_stack_pointer(const Traffic& traffic, const code::State& state, F
     if (frame.is_indirect) return Trouble::StackPointer;
     if (traffic.last->op == Op::And) {
         for (const Register reg : {kR10, kR13, kDi, kDx, kAx}) {
-            if (state.registers[reg] != kCfa) continue;
+            if (state.registers[reg] != Value::cfa()) continue;
             frame.base = frame.holder = reg;
             frame.offset = 0;
             return Trouble::None;
@@ -116,7 +114,7 @@ Trouble follow_stack_pointer(const Traffic& traffic, const code::State& state, F
 }
 
 void follow_frame_pointer(const Traffic& traffic, Value record, code::State& state, Frame& frame) {
-    if (state.registers[kBp] == kCfa.plus(-frame.offset)) return;
+    if (state.registers[kBp] == Value::cfa().plus(-frame.offset)) return;
     if (traffic.computes_frame_pointer) {
         frame.base = kNoRegister;
         frame.offset = 0;
@@ -126,7 +124,7 @@ void follow_frame_pointer(const Traffic& traffic, Value record, code::State& sta
     if (traffic.loaded != kBp || (traffic.loaded_from != record && record.known() && !is_popped_blindly))
         return;
     Value& top = state.registers[kSp];
-    if (!top.is_at(Value::kCfa)) top = kCfa.plus(8 - int64_t{frame.offset});
+    if (!top.is_at(Value::kCfa)) top = Value::cfa().plus(8 - int64_t{frame.offset});
     *save_slot(frame, kBp) = {};
     frame.base = kSp;
     frame.offset = distance_to_cfa(top);
@@ -162,8 +160,9 @@ void TrackedFrame::reset(const Frame& rule, uint32_t anchor) {
     state = {};
     pointers = 0;
     const bool is_placed = rule.base == kSp && !rule.is_indirect;
-    state.registers[kSp] = is_placed ? kCfa.plus(-rule.offset) : Value::stack(anchor, 0);
-    if (rule.base == kSp && rule.is_indirect) state.store(state.registers[kSp], 8, kCfa.plus(-rule.offset));
+    state.registers[kSp] = is_placed ? Value::cfa().plus(-rule.offset) : Value::stack(anchor, 0);
+    if (rule.base == kSp && rule.is_indirect)
+        state.store(state.registers[kSp], 8, Value::cfa().plus(-rule.offset));
 }
 
 bool TrackedFrame::is_unwound() const {
@@ -180,7 +179,8 @@ Trouble FrameTracker::step(const code::Instruction& instruction, uint32_t anchor
     if (frame.is_frozen) return Trouble::None;
     if (frame.base == kNoRegister)
         return (instruction.assigns & bit(kSp)) != 0 ? Trouble::NoFrame : Trouble::None;
-    if (frame.base != kSp && !frame.is_indirect) state.registers[frame.base] = kCfa.plus(-frame.offset);
+    if (frame.base != kSp && !frame.is_indirect)
+        state.registers[frame.base] = Value::cfa().plus(-frame.offset);
 
     const Traffic traffic(instruction, tracked);
     if (frame.type == FrameType::Registers || frame.type == FrameType::PartialRegisters) {
