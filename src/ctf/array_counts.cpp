@@ -3,7 +3,7 @@
 namespace symtype::ctf {
 
 TypeId ArrayCounter::complete(TypeId type, uint64_t size) {
-    const Type array = graph_.store.unqualified(type);
+    const Type array = graph_.type(graph_.unqualified(type));
     if (array.kind != Kind::Array || array.size != 0 || size == 0) return type;
     const uint64_t element = graph_.size_of(array.target).value_or(0);
     if (element == 0 || size % element != 0 || size / element > UINT32_MAX) return type;

@@ -110,7 +110,8 @@ private:
     /// libctf finds one type a name in a dict. That is one with a size, and then the one in the most units.
     void hide_namesakes(DictPlan& dict) const {
         const auto merit = [&](TypeId id) {
-            return std::pair(!store_.unqualified(id).has(Flag::Incomplete), votes_[index_of(id)]);
+            return std::pair(!graph_.type(graph_.unqualified(id)).has(Flag::Incomplete),
+                             votes_[index_of(id)]);
         };
         boost::unordered_flat_map<NameKey, TypeId> visible;
         for (const TypeId id : dict.types) {

@@ -10,9 +10,7 @@ namespace {
 constexpr uint8_t kAnyRegister = 0xfe;
 
 bool is_struct_by_value(const OwnedGraph& graph, TypeId id) {
-    const Type* type = &graph.store[id];
-    while (type->kind == Kind::Const || type->kind == Kind::Typedef) type = &graph.store[type->target];
-    return type->kind == Kind::Struct;
+    return graph.type(graph.follow(id, {Kind::Const, Kind::Typedef}).type).kind == Kind::Struct;
 }
 
 uint64_t natural_alignment(const OwnedGraph& graph, TypeId root) {

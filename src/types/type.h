@@ -52,6 +52,7 @@ public:
     [[nodiscard]] constexpr bool contains(Kind kind) const {
         return (bits_ >> static_cast<unsigned>(kind) & 1) != 0;
     }
+    bool operator==(const KindSet&) const = default;
 
 private:
     uint32_t bits_ = 0;
@@ -102,6 +103,8 @@ struct Type {
     }
 
     [[nodiscard]] bool named() const { return name != NameId::None; }
+    /// Or a reference.
+    [[nodiscard]] bool is_pointer() const { return kind >= Kind::Pointer && kind <= Kind::RvalueReference; }
     [[nodiscard]] bool is_record() const { return kind == Kind::Struct || kind == Kind::Union; }
     /// Whether C names it with a tag.
     [[nodiscard]] bool is_tagged() const { return kind >= Kind::Struct && kind <= Kind::Enum; }

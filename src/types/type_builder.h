@@ -62,7 +62,7 @@ private:
     std::vector<Member> members_of(std::span<const Part> parts, std::string_view owner);
     /// Returns where the field ends, in bits.
     uint64_t check_field(const Part& field, std::string_view owner, uint64_t owner_size) const;
-    [[nodiscard]] Kind core_kind(TypeId id) const { return graph_.store.unqualified(id).kind; }
+    [[nodiscard]] Kind core_kind(TypeId id) const { return type(unqualified(id)).kind; }
 
     OwnedGraph graph_;
     std::deque<std::string> names_{1};

@@ -11,45 +11,32 @@ std::vector<TypeId> TypeGraph::select(KindSet kinds, std::optional<std::string_v
     return found;
 }
 
-TypeId TypeGraph::unqualified(TypeId id) const {
-    for (uint32_t steps = size(); steps > 0; --steps) {
-        const Type node = type(id);
-        if (!node.is_modifier()) return id;
-        id = node.target;
+ChainEnd TypeGraph::follow(TypeId id, KindSet links) const {
+    constexpr unsigned kShortChain = 32;
+    ChainEnd end{id};
+    for (unsigned steps = 0; steps < kShortChain; ++steps) {
+        const Type node = type(end.type);
+        if (!links.contains(node.kind)) return end;
+        if (node.kind == Kind::Array) end.multiply(node.size);
+        end.type = node.target;
     }
-    return TypeId::Void;
+    return long_chains_.follow(*this, id, links);
+}
+
+TypeId TypeGraph::unqualified(TypeId id) const {
+    using enum Kind;
+    return follow(id, {Typedef, Const, Volatile, Restrict, Atomic, TypeTag}).type;
 }
 
 std::optional<uint64_t> TypeGraph::size_of(TypeId id) const {
-    uint64_t count = 1;
-    const auto times = [&](uint64_t factor) -> std::optional<uint64_t> {
-        if (__builtin_mul_overflow(count, factor, &count)) return std::nullopt;
-        return count;
-    };
-    for (uint32_t steps = size(); steps > 0; --steps) {
-        const Type node = type(id);
-        switch (node.kind) {
-            case Kind::Pointer:
-            case Kind::Reference:
-            case Kind::RvalueReference:
-                return times(target().pointer_size);
-            case Kind::Integer:
-            case Kind::Float:
-            case Kind::MemberPointer:
-            case Kind::Struct:
-            case Kind::Union:
-            case Kind::Enum:
-            case Kind::DataSection:
-                return node.has(Flag::Incomplete) ? std::nullopt : times(node.size);
-            case Kind::Array:
-                if (!times(node.size)) return std::nullopt;
-                break;
-            default:
-                if (!node.is_modifier() && node.kind != Kind::Variable) return std::nullopt;
-        }
-        id = node.target;
-    }
-    return std::nullopt;
+    using enum Kind;
+    constexpr KindSet kSized = {Integer, Float, MemberPointer, Struct, Union, Enum, DataSection};
+    ChainEnd end = follow(id, {Typedef, Const, Volatile, Restrict, Atomic, TypeTag, Array, Variable});
+    const Type node = type(end.type);
+    if (!node.is_pointer() && (!kSized.contains(node.kind) || node.has(Flag::Incomplete)))
+        return std::nullopt;
+    end.multiply(node.is_pointer() ? target().pointer_size : node.size);
+    return end.count;
 }
 
 }  // namespace symtype

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/bytes.h"
+#include "types/chain_cache.h"
 #include "types/name_table.h"
 #include "types/type_store.h"
 
@@ -41,11 +42,16 @@ public:
     [[nodiscard]] virtual std::vector<TypeId> select(KindSet kinds,
                                                      std::optional<std::string_view> wanted) const;
 
+    /// The first type from here on, by way of targets, that is of none of these kinds.
+    [[nodiscard]] ChainEnd follow(TypeId id, KindSet links) const;
     /// The type behind all typedefs, qualifiers and type tags. Void if they form a loop.
     [[nodiscard]] TypeId unqualified(TypeId id) const;
     [[nodiscard]] std::string_view name_of(TypeId id) const { return name(type(id).name); }
     /// In bytes; nothing for void, a prototype, or a type that is only declared.
     [[nodiscard]] std::optional<uint64_t> size_of(TypeId id) const;
+
+private:
+    ChainCache long_chains_;
 };
 
 class OwnedGraph final : public TypeGraph {

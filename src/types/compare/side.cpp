@@ -57,12 +57,11 @@ uint64_t Side::outline(TypeId id, bool exact) {
     for (size_t at = 0; at < nodes.size() && at < kMostNodes; ++at) {
         const Peeled& peeled = peel(nodes[at]);
         const Type type = graph_.type(peeled.core);
-        const bool points = type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference;
         const uint64_t detail = type.is_tagged() ? hash_text(graph_.name(type.name))
                                 : type.kind == Kind::Prototype
                                     ? type.member_count
                                     : type.size * 2 + (type.has(Flag::Signed) ? 1 : 0);
-        hash = hash_step(hash, static_cast<uint64_t>(points ? Kind::Pointer : type.kind), detail);
+        hash = hash_step(hash, static_cast<uint64_t>(type.is_pointer() ? Kind::Pointer : type.kind), detail);
         if (exact) {
             const TypeId spelled = peeled.bare != peeled.core ? peeled.bare : TypeId::Void;
             hash = hash_step(hash + (peeled.qualifiers & kConst), type.named() ? 0 : type.size,

@@ -25,7 +25,7 @@ uint8_t RecordPlanner::alignment_of(TypeId id, unsigned depth) {
         if (std::has_single_bit(size) && size <= 16) alignment = static_cast<uint8_t>(size);
     } else if (type.is_record()) {
         alignment = type.has(Flag::Incomplete) ? 0 : plan(id, depth + 1).alignment;
-    } else if (type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference) {
+    } else if (type.is_pointer()) {
         alignment = graph_.target().pointer_size;
     } else if (type.kind <= Kind::Enum && graph_.size_of(id)) {
         alignment = std::max<uint8_t>(portable_scalar_size(type), 1);

@@ -12,8 +12,6 @@ namespace {
 constexpr std::array<std::string_view, 4> kQualifiers = {"const", "volatile", "restrict", "_Atomic"};
 constexpr uint8_t kRestrict = 1U << 2;
 
-bool is_pointer(Kind kind) { return kind >= Kind::Pointer && kind <= Kind::RvalueReference; }
-
 /// Whether the text can stand in __attribute__((...)) without ending it.
 bool is_plain_attribute(std::string_view text) {
     int open = 0;
@@ -40,7 +38,7 @@ void DeclaratorWriter::write_declaration(TypeId id, std::string_view name, unsig
         if (type.kind >= Kind::Const && type.kind <= Kind::Atomic) {
             qualifiers |= static_cast<uint8_t>(
                 1U << (static_cast<unsigned>(type.kind) - static_cast<unsigned>(Kind::Const)));
-        } else if (is_pointer(type.kind)) {
+        } else if (type.is_pointer()) {
             steps.push_back({id, type, std::exchange(qualifiers, 0)});
             behind_pointer = true;
         } else if (type.kind == Kind::TypeTag || (type.has(Flag::Vector) && !compilable_)) {
@@ -80,7 +78,7 @@ void DeclaratorWriter::write_prefix(const Step& step, bool& needs_space) {
     const auto begin = [&](bool space_after) {
         if (std::exchange(needs_space, space_after)) out_ << ' ';
     };
-    if (is_pointer(type.kind)) {
+    if (type.is_pointer()) {
         begin(false);
         out_ << (type.kind == Kind::Pointer || compilable_ ? "*" : type.kind == Kind::Reference ? "&" : "&&");
         write_qualifiers(step.qualifiers, needs_space);

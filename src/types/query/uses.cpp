@@ -47,7 +47,7 @@ private:
                 return query_.relation != Relation::PointsTo || stars != 0;
             }
             const Type type = graph_.type(id);
-            if (type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference) {
+            if (type.is_pointer()) {
                 if (query_.relation == Relation::Contains && stars == query_.stars) return false;
                 ++stars;
             } else if (!type.is_modifier() && (type.kind != Kind::Array || stars == 0)) {
