@@ -5,57 +5,22 @@
 #include <map>
 
 #include "btf/completions.h"
+#include "btf/lookalikes.h"
 
 namespace symtype::btf {
 namespace {
 
 /// Cycles pass through these, and so they are compared as graphs.
 bool is_graph_root(Record record) { return record.name() != 0 && is_composite_or_typedef(record); }
-bool is_named_tag(Record record) {
-    return record.name() != 0 &&
-           (record.is_composite() || record.is_enum() || record.kind() == RecordKind::Fwd);
-}
-
-/// Finds the base's records that have a given fingerprint.
-class LookalikeIndex {
-public:
-    explicit LookalikeIndex(const File& base) {
-        for (const File* file : base.chain()) {
-            Layer& layer = layers_.emplace_back(Layer{file, std::vector<uint32_t>(size_t{1} << kBits), {}});
-            const std::span<const uint32_t> prints = file->fingerprints();
-            layer.later.resize(prints.size());
-            for (auto i = static_cast<uint32_t>(prints.size()); i > 0; --i) {
-                layer.later[i - 1] = std::exchange(layer.first[prints[i - 1] >> (32 - kBits)], i);
-            }
-        }
-    }
-
-    /// Calls `visit(id)` for each that may match, from the lowest id up.
-    void for_each_like(Record record, auto visit) const {
-        const uint32_t print = fingerprint(record.words());
-        for (const Layer& layer : layers_) {
-            for (uint32_t i = layer.first[print >> (32 - kBits)]; i != 0; i = layer.later[i - 1]) {
-                if (layer.file->fingerprints()[i - 1] == print) visit(layer.file->first_id() + i - 1);
-            }
-        }
-    }
-
-private:
-    static constexpr unsigned kBits = 16;
-
-    /// Chains of one file's records, counted from 1.
-    struct Layer {
-        const File* file;
-        std::vector<uint32_t> first;
-        std::vector<uint32_t> later;
-    };
-    std::vector<Layer> layers_;
-};
 
 class Matcher {
 public:
     Matcher(Draft draft, const File& base, const BaseStrings& strings)
-        : draft_(std::move(draft)), base_(base), index_(base) {
+        : draft_(std::move(draft)),
+          base_(base),
+          limit_(base.origin().describe(), "it and the input have so many types of one name or shape",
+                 draft_.words().size()),
+          index_(base, limit_) {
         result_.base_ids.resize(draft_.end_id());
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             draft_.record(id).for_each_name([&](uint32_t& name) { name = strings.offset_of(name); });
@@ -63,14 +28,14 @@ public:
     }
 
     BaseMatch run() && {
-        const std::vector<uint32_t> completers = match_graphs();
+        const std::set<uint32_t> completers = match_graphs();
         match_forwards();
         for (const uint32_t id : completers) result_.base_ids[id] = 0;
         match_exactly();
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             const Record record = own(id);
             if (result_.base_ids[id] == 0 && is_named_tag(record) && !record.is_forward() &&
-                !definitions_for(record).empty() && std::ranges::find(completers, id) == completers.end()) {
+                !definitions_for(record).empty() && !completers.contains(id)) {
                 result_.rivals.push_back(id);
             }
         }
@@ -82,25 +47,27 @@ private:
 
     [[nodiscard]] Record own(uint32_t id) const { return draft_.record(id); }
 
+    /// The first two.
     [[nodiscard]] Ids definitions_for(Record tag) const {
         Ids definitions;
-        index_.for_each_like(tag, [&](uint32_t id) {
+        index_.search(tag, [&](uint32_t id) {
             const Record other = base_.record(id);
             if (other.name() == tag.name() && !other.is_forward() && other.tag_kind() == tag.tag_kind())
                 definitions.push_back(id);
+            return definitions.size() == 2;
         });
         return definitions;
     }
 
     /// Returns the types that match, and yet are to stay.
-    std::vector<uint32_t> match_graphs() {
-        PairGraph pairs(draft_, base_);
+    std::set<uint32_t> match_graphs() {
+        PairGraph pairs(draft_, base_, limit_);
         for (uint32_t id = 1; id < draft_.end_id(); ++id) {
             const Record record = own(id);
             if (!is_graph_root(record)) continue;
-            index_.for_each_like(record, [&](uint32_t other) {
+            for (const uint32_t other : index_.candidates_for(draft_, id)) {
                 if (alike(record, base_.record(other))) pairs.propose(id, other);
-            });
+            }
         }
         pairs.solve();
         std::vector<PairGraph::Index> matches(draft_.end_id());
@@ -173,9 +140,9 @@ private:
                 child = result_.base_ids[child];
             });
             if (!possible) return;
-            index_.for_each_like(Record(words.data()), [&](uint32_t other) {
-                if (result_.base_ids[id] == 0 && std::ranges::equal(base_.record(other).words(), words))
-                    result_.base_ids[id] = other;
+            index_.search(Record(words.data()), [&](uint32_t other) {
+                if (std::ranges::equal(base_.record(other).words(), words)) result_.base_ids[id] = other;
+                return result_.base_ids[id] != 0;
             });
         };
 
@@ -205,6 +172,7 @@ private:
 
     Draft draft_;  ///< A copy, whose names are the base's string offsets.
     const File& base_;
+    WorkLimit limit_;
     LookalikeIndex index_;
     std::map<uint32_t, uint32_t> forwards_seen_as_;  ///< The base's definition that each was paired with.
     BaseMatch result_;

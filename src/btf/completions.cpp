@@ -1,7 +1,5 @@
 #include "btf/completions.h"
 
-#include <algorithm>
-
 namespace symtype::btf {
 namespace {
 
@@ -17,14 +15,14 @@ public:
                pairs_.other(index).is_forward();
     }
 
-    std::vector<uint32_t> run() {
-        std::vector<uint32_t> completers;
+    std::set<uint32_t> run() {
+        std::set<uint32_t> completers;
         for (const bool named_composites : {true, false}) {
             for (const Index match : matches_) {
                 if (match == 0 || is_named_composite(match) != named_composites) continue;
                 for (const Index root : list_with_parts(match)) {
                     if (reaches_new_completion(root) && says_more(root, completers))
-                        completers.push_back(pairs_[root].own);
+                        completers.insert(pairs_[root].own);
                 }
             }
         }
@@ -69,14 +67,13 @@ private:
     }
 
     /// Whether a copy of it would itself refer to a completed struct, or to a type that stays.
-    bool says_more(Index root, std::span<const uint32_t> completers) {
+    bool says_more(Index root, const std::set<uint32_t>& completers) {
         boost::unordered_flat_map<Index, bool> seen;
         for (pending_.assign(pairs_.children(root).begin(), pairs_.children(root).end());
              !pending_.empty();) {
             const Index index = pending_.back();
             pending_.pop_back();
-            if (completes(index) || std::ranges::find(completers, pairs_[index].own) != completers.end())
-                return true;
+            if (completes(index) || completers.contains(pairs_[index].own)) return true;
             if (is_composite_or_typedef(pairs_.own(index)) || std::exchange(seen[index], true)) continue;
             pending_.insert(pending_.end(), pairs_.children(index).begin(), pairs_.children(index).end());
         }
@@ -92,7 +89,7 @@ private:
 
 }  // namespace
 
-std::vector<uint32_t> find_completers(const PairGraph& pairs, std::span<const Index> matches) {
+std::set<uint32_t> find_completers(const PairGraph& pairs, std::span<const Index> matches) {
     CompleterFinder finder(pairs, matches);
     for (Index index = 1; index < pairs.end(); ++index) {
         if (finder.completes(index)) return finder.run();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "btf/pair_graph.h"
 
 namespace symtype::btf {
@@ -16,6 +18,6 @@ inline bool is_composite_or_typedef(Record record) {
 /// its copy would say nothing new: the verifier takes two copies of a struct for two types.
 ///
 /// `matches` has, by the draft's id, the pair of each struct, union and typedef that matches.
-std::vector<uint32_t> find_completers(const PairGraph& pairs, std::span<const PairGraph::Index> matches);
+std::set<uint32_t> find_completers(const PairGraph& pairs, std::span<const PairGraph::Index> matches);
 
 }  // namespace symtype::btf

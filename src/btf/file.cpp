@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/cursor.h"
+#include "support/long_names.h"
 #include "support/string_scan.h"
 
 namespace symtype::btf {
@@ -54,6 +55,16 @@ Header read_header(const Blob& blob) {
 
 bool continues_strings(const Header& header) { return header.strings.empty() || header.strings.front() != 0; }
 
+void check_long_names(const File& file) {
+    if (std::ranges::none_of(file.chain(), may_have_long_name, &File::strings)) return;
+    LongNameLimit limit(file.origin().describe(), file.stored_size());
+    for (uint32_t id = file.first_id(); id < file.end_id(); ++id) {
+        file.record(id).for_each_name([&](uint32_t offset) {
+            if (offset < file.end_string()) limit.count(file.string(offset));
+        });
+    }
+}
+
 }  // namespace
 
 bool File::is_split(const Blob& blob) { return continues_strings(read_header(blob)); }
@@ -91,6 +102,7 @@ File::File(Blob blob, std::shared_ptr<const File> base) : blob_(std::move(blob))
     }
     words_ = {reinterpret_cast<const uint32_t*>(types.data()), types.size() / 4};
     index_records(static_cast<uint64_t>(header.types.data() - blob_.data()));
+    check_long_names(*this);
 }
 
 [[gnu::flatten]] void File::index_records(uint64_t types_offset) {

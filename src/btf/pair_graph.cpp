@@ -16,8 +16,8 @@ bool alike(Record own, Record other) {
     return differences == 0;
 }
 
-PairGraph::PairGraph(const Draft& draft, const File& base)
-    : draft_(draft), base_(base), first_pair_(draft.end_id()) {
+PairGraph::PairGraph(const Draft& draft, const File& base, WorkLimit& limit)
+    : draft_(draft), base_(base), limit_(limit), first_pair_(draft.end_id()) {
     pairs_.reserve(size_t{2} * draft.end_id());
     children_.reserve(draft.words().size() / 2);
     uses_.reserve(draft.words().size() / 2);
@@ -27,6 +27,8 @@ PairGraph::Index PairGraph::propose(uint32_t own, uint32_t other) {
     Index* index = &first_pair_[own];
     if (*index != 0 && pairs_[*index].other != other) index = &more_pairs_[uint64_t{own} << 32 | other];
     if (*index == 0) {
+        constexpr uint64_t kStepsPerPair = 64;
+        if (first_pair_[own] != 0) limit_.spend(kStepsPerPair + 2 * draft_.record(own).words().size());
         *index = end();
         pairs_.emplace_back() = {own, other};
     }

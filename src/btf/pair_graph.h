@@ -3,8 +3,14 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "btf/draft.h"
+#include "support/work_limit.h"
 
 namespace symtype::btf {
+
+inline bool is_named_tag(Record record) {
+    return record.name() != 0 &&
+           (record.is_composite() || record.is_enum() || record.kind() == RecordKind::Fwd);
+}
 
 /// Whether two records are equal in all but the types that they refer to.
 bool alike(Record own, Record other);
@@ -27,7 +33,8 @@ public:
         uint32_t child_count = 0;
     };
 
-    PairGraph(const Draft& draft, const File& base);
+    /// Each further pair that a type is in counts towards the limit.
+    PairGraph(const Draft& draft, const File& base, WorkLimit& limit);
 
     /// Asks for a pair to be compared.
     Index propose(uint32_t own, uint32_t other);
@@ -52,6 +59,7 @@ private:
 
     const Draft& draft_;
     const File& base_;
+    WorkLimit& limit_;
     std::vector<Pair> pairs_{1};
     std::vector<Index> children_{0};
     std::vector<Use> uses_{{0, 0}};

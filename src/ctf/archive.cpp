@@ -6,6 +6,7 @@
 #include "ctf/array_order.h"
 #include "support/cursor.h"
 #include "support/decompress.h"
+#include "support/long_names.h"
 
 namespace symtype::ctf {
 namespace {
@@ -31,6 +32,32 @@ Blob strings_of(const object::ElfFile& elf, uint32_t table_type) {
     return table != nullptr ? elf.contents(elf.section(table->link)) : Blob();
 }
 
+/// `entries` is at the first of an archive's. Those that lead nowhere are refused later.
+void check_stated_sizes(const Blob& archive, Cursor entries, uint64_t count, uint64_t dicts) {
+    uint64_t total = 0;
+    for (; count > 0; --count) {
+        entries.skip(8);  // its name
+        total += Dict::stated_expansion(archive, dicts + entries.u64() + 8);
+    }
+    check_expansion(archive, total);
+}
+
+void count_names(const Dict& dict, LongNameLimit& limit) {
+    const auto count = [&](uint32_t name) { limit.count(dict.string(name)); };
+    dict.for_each_record([&](uint32_t /*offset*/, Record record) {
+        count(record.name());
+        const bool has_fields = record.kind() == RecordKind::Struct || record.kind() == RecordKind::Union;
+        for (size_t i = 0; (has_fields || record.kind() == RecordKind::Enum) && i < record.vlen(); ++i)
+            count(has_fields ? record.field(i).name : record.tail(i * 2));
+    });
+    for (const TableParts& table : kTables) {
+        const Words names = dict.words(table.index);
+        for (uint32_t i = 0; i < names.size(); ++i) count(names[i]);
+    }
+    const Words variables = dict.words(Part::Variables);
+    for (uint32_t i = 0; i < variables.size(); i += 2) count(variables[i]);
+}
+
 }  // namespace
 
 bool Archive::recognises(const Blob& image) {
@@ -46,6 +73,7 @@ bool Archive::is_in(const object::ElfFile& elf) {
 Archive::Archive(const Blob& raw) : origin_(raw.origin()) {
     read_pieces(raw);
     if (entries_.empty()) fail(origin_.describe(), "has no CTF dicts");
+    check_long_names();
 }
 
 Archive::Archive(std::shared_ptr<const object::ElfFile> elf, Scope scope)
@@ -60,9 +88,15 @@ Archive::Archive(std::shared_ptr<const object::ElfFile> elf, Scope scope)
     if (entries_.empty() && elf_->find_section(kSunSectionName) != nullptr) refuse_sun_ctf(elf_->name());
     if (entries_.empty())
         fail(elf_->name(), "has no CTF: there is no {} section, or it is empty", kSectionName);
+    check_long_names();
     pointer_size_ = elf_->encoding().word_size;
     const Producers producers(*elf_);
     for (Entry& entry : entries_) entry.reversed_arrays = producers.reversed_arrays(entry.dict);
+}
+
+size_t Archive::parent_count() const {
+    return static_cast<size_t>(
+        std::ranges::count_if(entries_, [](const Entry& entry) { return !entry.dict.is_child(); }));
 }
 
 const object::Section* Archive::symbol_table() const {
@@ -74,8 +108,21 @@ const object::Section* Archive::symbol_table() const {
                : elf_->find_section_of_type(SHT_SYMTAB);
 }
 
+void Archive::check_long_names() const {
+    uint64_t size = dynamic_strings_.size() + static_strings_.size();
+    bool has_some = may_have_long_name(as_text(dynamic_strings_.bytes())) ||
+                    may_have_long_name(as_text(static_strings_.bytes()));
+    for (const Entry& entry : entries_) {
+        size += entry.dict.stored_size();
+        has_some = has_some || may_have_long_name(as_text(entry.dict.bytes(Part::Strings)));
+    }
+    if (!has_some) return;
+    LongNameLimit limit(origin_.describe(), size);
+    for (const Entry& entry : entries_) count_names(entry.dict, limit);
+}
+
 void Archive::read_pieces(Blob rest) {
-    stored_ = rest;
+    const Origin whole = rest.origin();
     for (uint64_t offset = 0; !rest.empty();) {
         if (is_sun_ctf(rest)) refuse_sun_ctf(rest.origin().describe());
         const size_t first = entries_.size();
@@ -84,14 +131,15 @@ void Archive::read_pieces(Blob rest) {
         const size_t next = std::min(as_text(rest.bytes()).find_first_not_of('\0', size), rest.size());
         offset += next;
         if (next == rest.size()) return;
-        rest = rest.slice(next, rest.size() - next, {stored_.origin().describe(offset)});
+        rest = rest.slice(next, rest.size() - next, {whole.describe(offset)});
     }
 }
 
 void Archive::add_dict(std::string_view name, const Blob& blob) {
     entries_.push_back({std::string(name), Dict(blob, dynamic_strings_, static_strings_), 0});
-    if (entries_.back().dict.has(kCompressed))
-        check_expansion(stored_, expanded_size_ += entries_.back().dict.expanded_size());
+    const Dict& dict = entries_.back().dict;
+    if (dict.has(kCompressed))
+        check_expansion(origin_, packed_size_ += dict.stored_size(), expanded_size_ += dict.expanded_size());
 }
 
 uint64_t Archive::read_bare_dict(const Blob& blob) {
@@ -109,6 +157,8 @@ uint64_t Archive::read_archive(const Blob& blob) {
     if (count > header.remaining() / kArchiveEntrySize || names > blob.size() || dicts > blob.size())
         fail(blob.origin().describe(),
              "truncated or corrupt: the CTF archive is shorter than its header says");
+
+    check_stated_sizes(blob, header, count, dicts);
 
     const std::string place = blob.origin().describe();
     uint64_t end = header.offset() + count * kArchiveEntrySize;

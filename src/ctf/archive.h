@@ -43,6 +43,7 @@ public:
     [[nodiscard]] const Origin& origin() const { return origin_; }
     /// Never empty. A parent comes before its children, which are in order of name.
     [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+    [[nodiscard]] size_t parent_count() const;
     /// Null for a raw file.
     [[nodiscard]] const object::ElfFile* elf() const { return elf_.get(); }
     /// The ELF symbol table that the dicts' own tables follow, or null.
@@ -57,11 +58,12 @@ private:
     uint64_t read_archive(const Blob& blob);
     void add_dict(std::string_view name, const Blob& blob);
     void find_parents(size_t first);
+    void check_long_names() const;
 
     std::shared_ptr<const object::ElfFile> elf_;
     Scope scope_ = Scope::Everything;
     Origin origin_;
-    Blob stored_;
+    uint64_t packed_size_ = 0;  ///< Of the compressed dicts so far.
     uint64_t expanded_size_ = 0;
     Blob dynamic_strings_;
     Blob static_strings_;

@@ -12,6 +12,8 @@ constexpr size_t kFirstOffsetWord = 4;
 /// Up to and with the last NUL, so that every offset within starts a terminated string.
 std::string_view terminated(Bytes table) { return as_text(table).substr(0, as_text(table).rfind('\0') + 1); }
 
+ByteOrder order_of(const Blob& dict) { return dict.starts_with("\xf2") ? ByteOrder::Little : ByteOrder::Big; }
+
 }  // namespace
 
 constinit const std::array<Record::TailSize, 64> Record::kTailSizes = [] {
@@ -34,8 +36,16 @@ bool Dict::is_child_without_symbols(const Blob& blob, uint64_t offset) {
     return header[kParentNameWord] != 0 && start_of(Part::Objects) == start_of(Part::Types);
 }
 
+uint64_t Dict::stated_expansion(const Blob& blob, uint64_t offset) {
+    if (!fits(offset, kHeaderSize, blob.size())) return 0;
+    const Blob stored = blob.slice(offset, kHeaderSize, {});
+    if (!recognises(stored) || (stored.data()[3] & kCompressed) == 0) return 0;
+    const Words header(stored.bytes(), order_of(stored));
+    return uint64_t{header[kFirstOffsetWord + kPartCount - 1]} + header[kFirstOffsetWord + kPartCount];
+}
+
 Dict::Dict(const Blob& blob, const Blob& dynamic_strings, const Blob& static_strings)
-    : order_(blob.starts_with("\xf2") ? ByteOrder::Little : ByteOrder::Big) {
+    : order_(order_of(blob)) {
     const auto refuse = [&]<typename... Args>(fmt::format_string<Args...> cause, Args... arguments) {
         fail(blob.origin().describe(), cause, std::move(arguments)...);
     };

@@ -83,6 +83,8 @@ public:
 
     /// Of the dict at this offset, from its header alone.
     static bool is_child_without_symbols(const Blob& blob, uint64_t offset);
+    /// Likewise. Zero unless a compressed dict is there.
+    static uint64_t stated_expansion(const Blob& blob, uint64_t offset);
 
     /// Bytes after the dict's own end are left alone. The string tables are those of its ELF file, if any.
     Dict(const Blob& blob, const Blob& dynamic_strings, const Blob& static_strings);

@@ -7,6 +7,7 @@
 #include "object/xcoff/image.h"
 #include "support/cursor.h"
 #include "support/decompress.h"
+#include "support/long_names.h"
 
 namespace symtype::object {
 namespace {
@@ -110,10 +111,12 @@ void ElfFile::read_sections() {
         names.name = "section names";
         section_names_ = contents(names);
     }
+    LongNameLimit limit(name(), image_.size());
     for (uint32_t index = 0; index < sections_.size(); ++index) {
         Section& section = sections_[index];
         section.index = index;
         if (names_section_ != SHN_UNDEF) section.name = section_names_.string_at(section.name_offset);
+        limit.count(section.name);
     }
 }
 

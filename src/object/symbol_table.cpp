@@ -1,5 +1,7 @@
 #include "object/symbol_table.h"
 
+#include <atomic>
+
 #include "object/xcoff/image.h"
 #include "support/cursor.h"
 #include "support/offset_set.h"
@@ -28,6 +30,20 @@ void SymbolTable::open(const Section& table) {
             long_indices_ = file_->contents(section);
         }
     }
+}
+
+void SymbolTable::check_long_names() const {
+    if (std::atomic_ref(long_names_checked_).load()) return;
+    LongNameLimit limit(records_.origin().describe(), records_.size() + names_.size());
+    std::string_view source_file;
+    for (uint32_t index = 1; index < size_; ++index) {
+        const std::string_view name = names_.string_at(name_offset(index));
+        const uint8_t info = record(index).info;
+        if (ELF64_ST_TYPE(info) == STT_FILE) source_file = name;
+        limit.count(name);
+        if (ELF64_ST_BIND(info) == STB_LOCAL) limit.count(source_file);
+    }
+    std::atomic_ref(long_names_checked_).store(true);
 }
 
 Symbol SymbolTable::nameless_at(uint32_t index) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "object/elf_file.h"
+#include "support/long_names.h"
 
 namespace symtype::object {
 
@@ -38,7 +39,10 @@ public:
     [[nodiscard]] Symbol nameless_at(uint32_t index) const;
     /// The name alone. The index must be in range.
     [[nodiscard]] std::string_view name_at(uint32_t index) const {
-        return names_.string_at(name_offset(index));
+        const std::string_view name = names_.string_at(name_offset(index));
+        if (name.size() >= kLongName) [[unlikely]]
+            check_long_names();
+        return name;
     }
     /// By index, so the null symbol too.
     [[nodiscard]] std::vector<Symbol> all() const;
@@ -61,6 +65,8 @@ public:
 
 private:
     void open(const Section& table);
+    /// It reads all the names, so it waits until a long one is met.
+    void check_long_names() const;
     [[nodiscard]] SymbolRecord record(uint32_t index) const {
         SymbolRecord stored;
         const Encoding encoding = file_->encoding();
@@ -73,6 +79,7 @@ private:
     Blob names_;
     Blob long_indices_;
     uint32_t size_ = 0;
+    mutable bool long_names_checked_ = false;  ///< Only through std::atomic_ref.
 };
 
 }  // namespace symtype::object

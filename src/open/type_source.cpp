@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 
 #include "support/hash.h"
 #include "symbols/symbol_names.h"
@@ -39,6 +40,14 @@ private:
     boost::unordered_flat_map<TypeId, Place> places_;
 };
 
+/// The Function and Variable nodes of one name.
+struct Namesakes {
+    std::vector<TypeId> all;
+    TypeId global = TypeId::Void;
+    uint32_t global_count = 0;
+    bool are_placed = false;  ///< Whether their places were looked up.
+};
+
 }  // namespace
 
 void TypeSource::assign_types(std::span<SymbolInfo> symbols) {
@@ -48,36 +57,43 @@ void TypeSource::assign_types(std::span<SymbolInfo> symbols) {
     const bool one_name = std::ranges::all_of(
         symbols, [&](const SymbolInfo& symbol) { return without_version(symbol.name) == first_name; });
     // A base's declaration may be that of a namesake there, so only the file's own count.
-    boost::unordered_flat_map<std::string_view, std::vector<TypeId>, TextHash> by_name;
+    boost::unordered_flat_map<std::string_view, Namesakes, TextHash> by_name;
     for (const TypeId id :
          types->select(kDeclarations, one_name ? std::optional(first_name) : std::nullopt)) {
-        if (id >= first_own_type()) by_name[types->name_of(id)].push_back(id);
+        if (id < first_own_type()) continue;
+        Namesakes& namesakes = by_name[types->name_of(id)];
+        namesakes.all.push_back(id);
+        if (types->type(id).detail != static_cast<uint32_t>(Linkage::Global)) continue;
+        namesakes.global = id;
+        ++namesakes.global_count;
     }
     VariablePlaces places(*types);
+    std::map<std::tuple<std::string_view, Kind, std::string_view, uint64_t>, TypeId> by_place;
     for (SymbolInfo& symbol : symbols) {
-        const auto candidates = by_name.find(without_version(symbol.name));
-        if (symbol.typed() || candidates == by_name.end()) continue;
-        const bool is_unique = candidates->second.size() == 1 && !symbol.placement->has_namesake;
-        const auto is_global = [&](TypeId id) {
-            return types->type(id).detail == static_cast<uint32_t>(Linkage::Global);
-        };
-        // Among statics of its name, a global is still known by its linkage.
-        const bool is_the_global = !is_unique && symbol.placement->binding != "local" &&
-                                   !is_old_version(symbol.name) &&
-                                   std::ranges::count_if(candidates->second, is_global) == 1;
-        for (const TypeId id : candidates->second) {
-            const Type declaration = types->type(id);
-            if (declaration.kind != symbol.kind) continue;
-            if (!is_unique && !(is_the_global && is_global(id))) {
-                const VariablePlaces::Place* place = places.find(id);
-                if (place == nullptr || place->section != symbol.section ||
-                    place->offset != symbol.placement->section_offset)
-                    continue;
+        const auto found = by_name.find(without_version(symbol.name));
+        if (symbol.typed() || found == by_name.end()) continue;
+        auto& [name, namesakes] = *found;
+        TypeId chosen = namesakes.all.front();
+        if (namesakes.all.size() > 1 || symbol.placement->has_namesake) {
+            if (!std::exchange(namesakes.are_placed, true)) {
+                for (const TypeId id : namesakes.all) {
+                    if (const VariablePlaces::Place* place = places.find(id))
+                        by_place[{name, types->type(id).kind, place->section, place->offset}] = id;
+                }
             }
-            symbol.graph = types;
-            symbol.type = declaration.target;
-            symbol.format = format();
+            const auto placed =
+                by_place.find({name, symbol.kind, symbol.section, symbol.placement->section_offset});
+            chosen = placed != by_place.end() ? placed->second : TypeId::Void;
+            // Among statics of its name, a global is still known by its linkage.
+            if (symbol.placement->binding != "local" && !is_old_version(symbol.name) &&
+                namesakes.global_count == 1 && types->type(namesakes.global).kind == symbol.kind)
+                chosen = std::max(chosen, namesakes.global);
         }
+        const Type declaration = types->type(chosen);
+        if (declaration.kind != symbol.kind) continue;
+        symbol.graph = types;
+        symbol.type = declaration.target;
+        symbol.format = format();
     }
 }
 

@@ -11,10 +11,14 @@ enum class Codec : uint8_t { Zlib, Gzip, Zstd, Xz, Lz4 };
 /// Recognises a compressed file by its first bytes. A bare zlib stream has no reliable mark.
 std::optional<Codec> detect_codec(const Blob& blob);
 
-/// 128 times as much, but at least 128 MiB. All the functions below keep to it.
+/// 128 times as much, but at least 128 MiB. The functions below keep to it, also for each start of a
+/// stream, so that a bomb is stopped early whatever its size.
 uint64_t expansion_limit(uint64_t packed_size);
 /// Throws if `size` is past the limit. A file that holds many streams must check their sum.
-void check_expansion(const Blob& packed, uint64_t size);
+void check_expansion(const Origin& origin, uint64_t packed_size, uint64_t size);
+inline void check_expansion(const Blob& packed, uint64_t size) {
+    check_expansion(packed.origin(), packed.size(), size);
+}
 
 /// Expands a stream whose container states the expanded size: zlib or zstd.
 Blob decompress_exactly(const Blob& packed, Codec codec, uint64_t size);

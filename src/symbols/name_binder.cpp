@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 
 #include "symbols/symbol_names.h"
 
@@ -11,14 +12,18 @@ namespace {
 
 class NameBinder {
 public:
-    NameBinder(const dwarf::FileResult& file, const TypeGraph& graph) : file_(file), graph_(graph) {
+    NameBinder(const object::ElfFile* elf, const dwarf::FileResult& file, const TypeGraph& graph)
+        : elf_(elf),
+          file_(file),
+          graph_(graph),
+          work_(limit_on_namesakes(elf != nullptr ? elf->name() : "", file.definitions.size())) {
         names_.reserve(file.definitions.size());
         for (const Definition& definition : file.definitions)
             names_[graph.name(definition.name)].listed.push_back(&definition);
     }
 
-    std::vector<TypedSymbol> run(const object::ElfFile* elf) && {
-        if (elf != nullptr) read_symbols(*elf);
+    std::vector<TypedSymbol> run() && {
+        if (elf_ != nullptr) read_symbols(*elf_);
         for (Entry& entry : entries_) choose(entry);
         // A file's code and data lie in the order of its units, so neighbours tell where a symbol is from.
         std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.typed.symbol.address; });
@@ -27,18 +32,21 @@ public:
         std::vector<TypedSymbol> symbols;
         symbols.reserve(entries_.size());
         for (const Entry& entry : entries_) symbols.push_back(entry.typed);
-        if (elf == nullptr || !elf->relocatable() || entries_.empty()) add_unmatched(symbols);
+        if (elf_ == nullptr || !elf_->relocatable() || entries_.empty()) add_unmatched(symbols);
         return symbols;
     }
 
 private:
     using Definitions = std::vector<const Definition*>;
 
+    static constexpr int kOwnUnit = 4;  ///< What that adds to fitness().
+
     struct Name {
         Definitions listed;
+        /// The same by unit, once that is needed. Those with an address are under the empty name.
+        std::map<std::string_view, Definitions> by_unit;
         bool has_symbol = false;
         bool has_global = false;
-        std::vector<std::string_view> files_with_static;
     };
     struct Entry {
         TypedSymbol typed;
@@ -58,8 +66,12 @@ private:
                 {{symbol, without_version(symbol.name)}, local ? source_file : std::string_view(), {}});
             if (name == names_.end()) continue;
             name->second.has_global |= !local;
-            if (local && file_.unit_names.size() > 1) name->second.files_with_static.push_back(source_file);
+            if (local && file_.unit_names.size() > 1) statics_.emplace(name->first, source_file);
         }
+    }
+
+    [[nodiscard]] std::string_view unit_of(const Definition& definition) const {
+        return base_name(file_.unit_names[definition.unit]);
     }
 
     /// How well a definition suits a symbol of its name. Negative if it cannot be the symbol's.
@@ -69,27 +81,44 @@ private:
         if (definition.has_address) return definition.address == symbol.address ? 8 : -1;
         // The name of an older version is that of the current one, or of another library's.
         if (is_old_version(symbol.name)) return -1;
-        const std::string_view unit = base_name(file_.unit_names[definition.unit]);
+        const std::string_view unit = unit_of(definition);
         const bool local = symbol.binding == STB_LOCAL;
         const bool own_file = local && !unit.empty() && unit == entry.source_file;
         if (local && name.has_global && definition.external && !own_file) return -1;
-        const bool has_static =
-            std::ranges::find(name.files_with_static, unit) != name.files_with_static.end();
         const bool sized = is_code(symbol) || graph_.size_of(definition.type) == symbol.size;
-        return (own_file || (!local && !has_static) ? 4 : 0) + (sized ? 2 : 0) +
-               (definition.external != local ? 1 : 0);
+        return (own_file || (!local && !statics_.contains({entry.typed.name, unit})) ? kOwnUnit : 0) +
+               (sized ? 2 : 0) + (definition.external != local ? 1 : 0);
     }
 
-    void choose(Entry& entry) const {
-        const auto name = names_.find(entry.typed.name);
-        if (name == names_.end()) return;
-        int best = 0;
-        for (const Definition* definition : name->second.listed) {
-            const int score = fitness(entry, name->second, *definition);
+    /// Gives the entry the best of the definitions, if they are as good as `best`. Returns the new best.
+    int consider(Entry& entry, const Name& name, const Definitions& definitions, int best) {
+        constexpr uint64_t kStepsPerDefinition = 16;
+        work_.spend(kStepsPerDefinition * definitions.size());
+        for (const Definition* definition : definitions) {
+            const int score = fitness(entry, name, *definition);
             if (score > best) entry.candidates.clear();
             if (score >= best) entry.candidates.push_back(definition);
             best = std::max(best, score);
         }
+        return best;
+    }
+
+    /// Each unit may have a static of one name. Only its address would beat what a static's own unit lists.
+    bool choose_from_own_unit(Entry& entry, Name& name) {
+        if (name.listed.size() < 2 || entry.source_file.empty()) return false;
+        if (name.by_unit.empty()) {
+            for (const Definition* definition : name.listed)
+                name.by_unit[definition->has_address ? "" : unit_of(*definition)].push_back(definition);
+        }
+        consider(entry, name, name.by_unit[entry.source_file],
+                 consider(entry, name, name.by_unit[""], kOwnUnit));
+        return !entry.candidates.empty();
+    }
+
+    void choose(Entry& entry) {
+        const auto name = names_.find(entry.typed.name);
+        if (name == names_.end()) return;
+        if (!choose_from_own_unit(entry, name->second)) consider(entry, name->second, name->second.listed, 0);
         if (entry.candidates.size() == 1) entry.typed.definition = entry.candidates.front();
     }
 
@@ -174,9 +203,13 @@ private:
         }
     }
 
+    const object::ElfFile* elf_;
     const dwarf::FileResult& file_;
     const TypeGraph& graph_;
+    WorkLimit work_;
     boost::unordered_flat_map<std::string_view, Name, TextHash> names_;
+    /// Each local symbol's name and source file.
+    boost::unordered_flat_set<std::pair<std::string_view, std::string_view>> statics_;
     std::vector<Entry> entries_;
 };
 
@@ -184,7 +217,7 @@ private:
 
 std::vector<TypedSymbol> bind_by_name(const object::ElfFile* elf, const dwarf::FileResult& file,
                                       const TypeGraph& graph) {
-    return NameBinder(file, graph).run(elf);
+    return NameBinder(elf, file, graph).run();
 }
 
 }  // namespace symtype

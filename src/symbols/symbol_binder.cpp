@@ -1,8 +1,8 @@
 #include "symbols/symbol_binder.h"
 
+#include <boost/container/static_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
-#include <set>
 
 #include "object/symbol_size.h"
 #include "symbols/symbol_names.h"
@@ -16,8 +16,8 @@ std::string_view stem_of(std::string_view name) { return without_version(name).s
 template <typename Key, typename Hash = boost::hash<Key>>
 class DefinitionLists {
 public:
-    explicit DefinitionLists(std::span<const Definition> all)
-        : all_(all), next_(all.size(), Definition::kNone) {}
+    DefinitionLists(std::span<const Definition> all, WorkLimit& work)
+        : all_(all), next_(all.size(), Definition::kNone), work_(work) {}
 
     /// Call in falling order of index.
     void prepend(Key key, uint32_t index) {
@@ -30,6 +30,7 @@ public:
         const auto head = heads_.find(key);
         for (uint32_t i = head == heads_.end() ? Definition::kNone : head->second;
              i != Definition::kNone && limit-- > 0; i = next_[i]) {
+            work_.spend(2);
             if (accepts(all_[i])) return &all_[i];
         }
         return nullptr;
@@ -39,6 +40,7 @@ private:
     std::span<const Definition> all_;
     boost::unordered_flat_map<Key, uint32_t, Hash> heads_;
     std::vector<uint32_t> next_;
+    WorkLimit& work_;
 };
 
 /// The source file that a symbol has after LTO says nothing.
@@ -47,48 +49,55 @@ bool is_unknown_source(std::string_view source_file) {
 }
 
 /// Thread-local variables have only their names to go by, and each function and unit may have a static of the
-/// same name. So they are listed by name and unit, and those that nothing tells apart only once.
+/// same name. So they are listed by all that can tell them apart. Two types in one list show that it is in
+/// doubt.
 class ThreadLocals {
 public:
     /// Call in the file's order.
-    void add(const Definition& definition, std::string_view name, std::string_view unit) {
-        for (const std::string_view list : {kAnyUnit, definition.external ? "" : unit}) {
-            const Key key(name, list);
-            if (seen_
-                    .emplace(key, definition.type, definition.external, definition.in_function,
-                             definition.extras != nullptr)
-                    .second)
-                lists_[key].push_back(&definition);
+    void add(const Definition& definition, std::string_view name, std::string_view unit, uint64_t size) {
+        const unsigned sort = unsigned{definition.external} | unsigned{definition.in_function} << 1 |
+                              unsigned{definition.extras != nullptr} << 2;
+        for (const std::string_view holder : {kAnyUnit, definition.external ? "" : unit}) {
+            List& list = lists_[{name, holder, sort, size}];
+            if (list.empty() || (list.size() == 1 && list.front()->type != definition.type))
+                list.push_back(&definition);
         }
     }
 
-    /// The first that it accepts. Null too if another that it accepts has another type.
-    const Definition* find_agreed(std::string_view name, std::string_view source_file, auto accepts) const {
+    /// The first that fits the symbol's size and that it accepts. Null too if another such has another type.
+    const Definition* find_agreed(const object::Symbol& symbol, std::string_view name,
+                                  std::string_view source_file, auto accepts) const {
+        const uint64_t least = object::may_have_size(symbol, 0) ? 0 : symbol.size;
         const Definition* first = nullptr;
         for (const std::string_view unit : {is_unknown_source(source_file) ? kAnyUnit : source_file, {}}) {
-            const auto list = lists_.find({name, unit});
-            if (list == lists_.end()) continue;
-            for (const Definition* other : list->second) {
-                if (!accepts(*other)) continue;
-                if (first != nullptr && other->type != first->type) return nullptr;
-                if (first == nullptr || other < first) first = other;
+            for (unsigned sort = 0; sort < kSorts; ++sort) {
+                const Key last(name, unit, sort, symbol.size);
+                for (auto list = lists_.lower_bound({name, unit, sort, least});
+                     list != lists_.end() && list->first <= last && accepts(*list->second.front()); ++list) {
+                    const Definition* other = list->second.front();
+                    if (list->second.size() > 1 || (first != nullptr && other->type != first->type))
+                        return nullptr;
+                    if (first == nullptr || other < first) first = other;
+                }
             }
         }
         return first;
     }
 
 private:
-    using Key = std::pair<std::string_view, std::string_view>;
+    /// The name, the unit, the sort and the size.
+    using Key = std::tuple<std::string_view, std::string_view, unsigned, uint64_t>;
+    using List = boost::container::static_vector<const Definition*, 2>;
     static constexpr std::string_view kAnyUnit = "/";
+    static constexpr unsigned kSorts = 8;
 
-    std::map<Key, std::vector<const Definition*>> lists_;
-    std::set<std::tuple<Key, TypeId, bool, bool, bool>> seen_;
+    std::map<Key, List> lists_;
 };
 
 }  // namespace
 
 SymbolBinder::SymbolBinder(const ObjectFiles& files, const std::function<bool(const object::Symbol&)>& keeps)
-    : descriptors_(*files.program) {
+    : file_name_(files.program->name()), descriptors_(*files.program) {
     const object::SymbolTable table(files.with_symbols());
     entries_.reserve(table.size());
     std::string_view source_file;
@@ -127,8 +136,9 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         const bool renamed = definition.extras && !definition.extras->linkage_name.empty();
         return renamed ? std::string_view(definition.extras->linkage_name) : graph.name(definition.name);
     };
-    DefinitionLists<uint64_t> by_address(file.definitions);
-    DefinitionLists<std::string_view, TextHash> by_name(file.definitions);
+    WorkLimit work = limit_on_namesakes(file_name_, entries_.size() + file.definitions.size());
+    DefinitionLists<uint64_t> by_address(file.definitions, work);
+    DefinitionLists<std::string_view, TextHash> by_name(file.definitions, work);
     for (auto index = static_cast<uint32_t>(file.definitions.size()); index-- > 0;) {
         const Definition& definition = file.definitions[index];
         if (definition.has_address) by_address.prepend(definition.address, index);
@@ -136,8 +146,11 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
     }
     ThreadLocals thread_locals;
     for (const Definition& definition : file.definitions) {
-        if (definition.thread_local_storage && !definition.in_assembly)
-            thread_locals.add(definition, name_of(definition), base_name(file.unit_names[definition.unit]));
+        if (!definition.thread_local_storage || definition.in_assembly || definition.kind != Kind::Variable)
+            continue;
+        if (const std::optional<uint64_t> size = graph.size_of(definition.type))
+            thread_locals.add(definition, name_of(definition), base_name(file.unit_names[definition.unit]),
+                              *size);
     }
 
     std::vector<TypedSymbol> symbols;
@@ -197,12 +210,11 @@ std::vector<TypedSymbol> SymbolBinder::bind(const dwarf::FileResult& file, const
         if (symbol.type == STT_TLS) {
             const auto could_be = [&](const Definition& other) {
                 return is_unplaced(other) && is_namesake(other) &&
-                       may_have_size(symbol, graph.size_of(other.type)) &&
                        (!other.in_function || name != stem || other.extras);
             };
-            definition = thread_locals.find_agreed(stem, entry.source_file, could_be);
+            definition = thread_locals.find_agreed(symbol, stem, entry.source_file, could_be);
             if (definition == nullptr && name != stem)
-                definition = thread_locals.find_agreed(stem_of(name.substr(stem.size() + 1)),
+                definition = thread_locals.find_agreed(symbol, stem_of(name.substr(stem.size() + 1)),
                                                        entry.source_file, could_be);
         } else if (definition == nullptr && (name == stem || !placed)) {
             definition = by_name.find(stem, is_unplaced);

@@ -4,6 +4,7 @@
 
 #include "object/descriptors.h"
 #include "support/hash.h"
+#include "support/work_limit.h"
 #include "symbols/policy.h"
 
 namespace symtype {
@@ -15,6 +16,12 @@ struct TypedSymbol {
     std::string_view name;
     const Definition* definition = nullptr;  ///< Null if its type is not known, as for an assembly routine.
 };
+
+/// For the search among the symbols and definitions of one name, of which the file has `count` in all.
+inline WorkLimit limit_on_namesakes(std::string file, size_t count) {
+    return {std::move(file), "so many of its symbols have one name, and no address to tell them apart,",
+            count};
+}
 
 /// Pairs a file's symbols with its definitions. The files must outlive the binder.
 ///
@@ -41,6 +48,7 @@ private:
         std::string_view source_file;  ///< For a local symbol, that of the STT_FILE symbol before it.
     };
 
+    std::string file_name_;
     object::Descriptors descriptors_;
     std::vector<Entry> entries_;
     boost::unordered_flat_set<uint64_t> addresses_;

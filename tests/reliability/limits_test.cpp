@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "harness/workspace.h"
+#include "queries/btf_blob.h"
 #include "reliability/sanitizers.h"
 #include "reliability/tangled_types.h"
 #include "support/bytes.h"
@@ -10,6 +11,7 @@
 namespace symtype::test {
 namespace {
 
+using btf::RecordKind;
 using Link = TangledTypes::Link;
 using testing::HasSubstr;
 
@@ -88,13 +90,28 @@ TEST_F(Limits, BombsAreRefusedInEachContainer) {
     for (const char* packer : {"gzip", "zstd", "xz -0", "lz4", "lz4 -l"}) {
         // Streams that follow each other are one file, and much quicker to make.
         sh(fmt::format("head -c 4M /dev/zero | {} >piece; cat $(yes piece | head -50) >bomb", packer));
-        expect_refusal("symtype dump bomb", {"bomb", "limit of 128 MiB"});
+        // With what follows, the whole file has a limit of 384 MiB. Its start has its own.
+        sh("head -c 3M /dev/zero | tr '\\0' x >>bomb");
+        EXPECT_TRUE(failed_with(run("symtype dump bomb"), 2, {"bomb", "limit of 128 MiB"})) << packer;
     }
     std::vector<uint8_t> image = {'M', 'Z', 0, 0, 'z', 'i', 'm', 'g', 16, 0, 0, 0};
     append_sized(image, 4, read("bomb").size(), ByteOrder::Little);
     write("vmlinuz", std::string(as_text(image)) + read("bomb"));
     for (const char* command : {"check vmlinuz", "encode vmlinuz -o out", "verify vmlinuz"})
-        expect_refusal(fmt::format("symtype {}", command), {"vmlinuz", "limit of 128 MiB"});
+        EXPECT_TRUE(failed_with(run(fmt::format("symtype {}", command)), 2, {"vmlinuz", "limit of 128 MiB"}));
+}
+
+TEST_F(Limits, StatedSizesAreRefusedUnread) {
+    // The cap leaves no room to expand them.
+    sh("head -c 4M /dev/zero >zeros");
+    for (const char* packer : {"zstd", "xz -0"}) {
+        sh(fmt::format("{} -c zeros >piece; cat $(yes piece | head -50) >bomb", packer));
+        expect_refusal("(ulimit -v 60000; symtype dump bomb)", {"bomb", "limit of 128 MiB"});
+    }
+    sh(R"(python3 -c 'import struct, sys
+dict = bytes(8) + b"\xf2\xdf\4\3" + bytes(44) + struct.pack("<I", 100 << 20)
+sys.stdout.buffer.write(struct.pack("<9Q", 0x8b47f2a4d7623eeb, 2, 2, 40, 72, 0, 0, 0, 60) + dict * 2)' >a.ctf)");
+    expect_refusal("(ulimit -v 60000; symtype dump a.ctf)", {"a.ctf", "limit of 128 MiB"});
 }
 
 TEST_F(Limits, CompressedSectionsShareOneLimit) {
@@ -161,22 +178,103 @@ TEST_F(Limits, ManyUnitsMayHaveALargeAbbreviationCode) {
     expect_refusal("symtype encode a.o -o out", {"a.o", "has no type information"});
 }
 
-TEST_F(Limits, ThreadLocalsOfOneNameAreBoundInLinearTime) {
-    // The first has a size of its own. The rest agree on their type.
-    std::string source = R"(
-        .section .debug_abbrev; .byte 1,0x11,1,3,8,0,0, 2,0x24,0,3,8,0x0b,0x0b,0x3e,0x0b,0,0
-        .byte 3,0x34,0,3,8,0x49,0x11,2,0x18,0,0, 0
-        .macro unit name, size, number
-        .section .debug_info; 0: .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .asciz "a.c"
-        3: .byte 2; .asciz "\name"; .byte \size, 5, 3; .asciz "x"; .byte 3b - 0b, 6, 0x0c, 0, 0, 0, 0, 0xe0, 0; 2:
-        .section .tbss, "awT", @nobits; x.\number: .skip \size; .size x.\number, \size
-        .endm
-        .file "a.c"; unit char, 1, 0
-    )";
-    for (int i = 1; i <= 30000; ++i) source += fmt::format("unit int, 4, {}\n", i);
-    assemble(source);
-    EXPECT_EQ(run_capped("symtype type a.o --all | cut -d' ' -f1 | sort | uniq -c | tr -s ' '").out,
-              " 1 char\n 30000 int\n");
+class Namesakes : public Limits {
+public:
+    /// Units that each have a static `x` of a type of their own. Their sizes grow up to `largest`.
+    void assemble_statics(std::string_view file, std::string_view section, std::string_view location,
+                          int largest) const {
+        std::string source = fmt::format(R"(
+            .section .debug_abbrev; .byte 1,0x11,1,3,8,0,0, 2,0x24,0,3,8,0x0b,5,0x3e,0x0b,0,0
+            .byte 3,0x34,0,3,8,0x49,0x11,2,0x18,0,0, 0
+            .macro unit number, size
+            .file "{0}"; .section .debug_info; 0: .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .asciz "{0}"
+            3: .byte 2; .asciz "t\number"; .short \size; .byte 5, 3; .asciz "x"; .byte 3b - 0b, {2}; .byte 0; 2:
+            .section {1}; .type x_\number, @object; x_\number: .skip 1; .size x_\number, \size
+            .endm
+        )",
+                                         file, section, location);
+        for (int i = 1; i <= 20000; ++i) source += fmt::format("unit {}, {}\n", i, std::min(i, largest));
+        assemble(source);
+        sh(R"(sed -i 's/x_\([0-9]\)/x\x00\1/g' a.o)");  // an assembler takes each name only once
+    }
+
+    static constexpr const char* kSample =
+        "symtype type a.o --all | cut -d' ' -f1-3 | sed -n '1p; 7000p; $p'";
+};
+
+TEST_F(Namesakes, ThreadLocalsAreBoundInLinearTime) {
+    assemble_statics("a.c", R"(.tbss, "awT", @nobits)", "6, 0x0c, 0, 0, 0, 0, 0xe0", 19999);
+    EXPECT_EQ(run_capped(kSample).out, "t1 x; /*\nt7000 x; /*\n/* x: unknown\n");
+}
+
+TEST_F(Namesakes, StaticsFindTheirUnitsInCtf) {
+    assemble_statics(R"(a\number\().c)", ".data", R"(9, 3; .quad x_\number)", 8);
+    sh("symtype encode a.o --format ctf --variables --into a.o; strip -g --keep-file-symbols a.o");
+    EXPECT_EQ(run_capped(kSample).out, "t1 x; /*\nt7000 x; /*\nt20000 x; /*\n");
+}
+
+TEST_F(Limits, ALongChainOfTypedefsIsFollowedOnce) {
+    BtfBlob blob;
+    uint32_t type = 1;
+    for (uint32_t link = 1; link <= 100000; ++link) {
+        type = blob.add(RecordKind::Typedef, "t", type);
+        if (link % 20000 == 0) type = blob.add(RecordKind::Array, "", 0, {type, 1, 3});
+        if (link % 2 == 0) blob.add(RecordKind::Var, fmt::format("v{}", link), type, {1});
+    }
+    write("a.btf", blob.bytes());
+    EXPECT_EQ(
+        run_capped("symtype type a.btf --all --json | grep -o '\"size\": *[0-9]*' | tr -dc '0-9\\n' | uniq")
+            .out,
+        "4\n12\n36\n108\n324\n972\n");
+    EXPECT_EQ(
+        run_capped("symtype encode a.btf --format ctf -o a.ctf; symtype dump a.ctf | grep -ci typedef").out,
+        "100000\n");
+}
+
+TEST_F(Limits, ALongNameMayNotBeUsedWithoutEnd) {
+    const std::string name(1 << 20, 'x');
+    const auto write_uses = [&](int uses) {
+        BtfBlob blob;
+        const uint32_t offset = blob.text(name);
+        for (int i = 0; i < uses; ++i) blob.add(RecordKind::Struct, fmt::format("s{}", i), 4, {offset, 1, 0});
+        write("a.btf", blob.bytes());
+    };
+    write_uses(2);
+    EXPECT_EQ(sh("symtype dump a.btf | grep -c xxx"), "2\n");
+    write_uses(200);
+    expect_refusal("symtype encode a.btf -o out", {"a.btf", "long names", "limit of 128 MiB"});
+
+    sh(R"(python3 -c 'import struct, sys
+types = struct.pack("<3I", 1, 10 << 26, 0) * 1000
+sys.stdout.buffer.write(b"\xf2\xdf\4\2" + bytes(40) + struct.pack("<2I", len(types), 500002) + types +
+                        b"\0" + b"x" * 500000 + b"\0")' >a.ctf)");
+    expect_refusal("symtype dump a.ctf", {"a.ctf", "long names", "limit of 128 MiB"});
+
+    // Each local symbol has the name of its source file.
+    assemble(fmt::format(".file \"{}\"; .data; .macro one; v\\@:\n.endm\n.rept 200; one; .endr\n", name));
+    expect_refusal("symtype check a.o", {"a.o", "long names"});
+}
+
+TEST_F(Limits, ManyTypesOfOneNameFindTheirsInTheBase) {
+    const auto write_typedefs = [&](const char* file, uint32_t first, uint32_t end, bool behind_tag) {
+        BtfBlob blob;
+        for (uint32_t count = first; count < end; ++count) {
+            uint32_t type = blob.add(RecordKind::Array, "", 0, {1, 1, count});
+            if (behind_tag) type = blob.add(RecordKind::Struct, "s", count * 4, {blob.text("m"), type, 0});
+            blob.add(RecordKind::Typedef, "t", type);
+        }
+        write(file, blob.bytes());
+        sh(fmt::format("symtype encode {0} -o {0}", file));
+    };
+    write_typedefs("base.btf", 1, 20000, false);
+    write_typedefs("a.btf", 5, 20003, false);
+    EXPECT_EQ(run_capped("symtype encode a.btf --base base.btf -o out; symtype dump out --base base.btf | "
+                         "grep -o 'nr_elems=.*'")
+                  .out,
+              "nr_elems=20000\nnr_elems=20001\nnr_elems=20002\n");
+    // Only their structs tell these apart, and a tag may be a forward on either side.
+    write_typedefs("a.btf", 1, 5000, true);
+    expect_refusal("symtype encode a.btf --base a.btf -o out", {"a.btf", "many types of one name", "limit"});
 }
 
 TEST_F(Limits, RunningOutOfMemoryIsAnError) {
