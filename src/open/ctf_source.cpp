@@ -14,60 +14,84 @@
 namespace symtype {
 namespace {
 
-class CtfSource final : public TypeSource {
+constexpr std::string_view kFormat = "CTF";
+
+/// Gives the symbols the types of what the CTF lists under their names.
+void bind_listed(const object::ElfFile* elf, const dwarf::FileResult& listed,
+                 const std::shared_ptr<const TypeGraph>& types, std::span<SymbolInfo> symbols) {
+    boost::unordered_flat_map<std::pair<std::string_view, uint64_t>, std::vector<SymbolInfo*>> wanted;
+    for (SymbolInfo& symbol : symbols) {
+        if (!symbol.typed())
+            wanted[{without_version(symbol.name), symbol.placement->address}].push_back(&symbol);
+    }
+    for (const TypedSymbol& typed : bind_by_name(elf, listed, *types)) {
+        const auto found = wanted.find({typed.name, typed.symbol.value});
+        if (typed.definition == nullptr || found == wanted.end()) continue;
+        for (SymbolInfo* symbol : found->second) {
+            if (typed.symbol.in_section() && elf->section(typed.symbol.section).name != symbol->section)
+                continue;
+            symbol->graph = types;
+            symbol->type = typed.definition->type;
+            symbol->scope = typed.definition->unit;
+            symbol->format = kFormat;
+        }
+    }
+}
+
+/// All the dicts, copied into one graph in which each one's symbols lead to its own definitions.
+class MergedCtf final : public TypeSource {
 public:
-    CtfSource(const Blob& image, const OpenOptions& options)
-        : image_(image),
-          options_(options),
-          view_(std::make_shared<const ctf::DeclaredView>(open_ctf(image))) {
-        // A linker that knows nothing of CTF leaves that of each object, and these need merging.
-        const auto is_parent = [](const ctf::Archive::Entry& entry) { return !entry.dict.is_child(); };
-        has_many_parents_ = std::ranges::count_if(archive().entries(), is_parent) > 1;
+    /// With `stored`, symbols whose forwards need not be bound get their types from that, which is quicker.
+    MergedCtf(Blob image, OpenOptions options, std::unique_ptr<TypeSource> stored = nullptr)
+        : image_(std::move(image)), options_(std::move(options)), stored_(std::move(stored)) {}
+
+    [[nodiscard]] std::string_view format() const override { return kFormat; }
+    std::shared_ptr<const TypeGraph> graph() override { return loaded().graph; }
+
+    void assign_types(std::span<SymbolInfo> symbols) override {
+        if (stored_) return stored_->assign_types(symbols);
+        define(symbols);
+    }
+    void define(std::span<SymbolInfo> symbols) override {
+        const TypeLoader::Input& input = loaded().loader.inputs().front();
+        bind_listed(input.files.program.get(), input.dwarf, graph(), symbols);
     }
 
-    [[nodiscard]] std::string_view format() const override { return "CTF"; }
-    std::shared_ptr<const TypeGraph> graph() override {
-        if (is_merged()) return merged().graph;
-        return view_;
+private:
+    const LoadedTypes& loaded() {
+        if (!loaded_) loaded_.emplace(image_, options_, nullptr, true);
+        return *loaded_;
     }
+
+    Blob image_;
+    OpenOptions options_;
+    std::unique_ptr<TypeSource> stored_;
+    std::optional<LoadedTypes> loaded_;
+};
+
+/// The dicts as they are stored.
+class ViewedCtf final : public TypeSource {
+public:
+    ViewedCtf(std::shared_ptr<const ctf::Archive> archive, std::unique_ptr<TypeSource> merged)
+        : view_(std::make_shared<const ctf::DeclaredView>(std::move(archive))), merged_(std::move(merged)) {}
+
+    [[nodiscard]] std::string_view format() const override { return kFormat; }
+    std::shared_ptr<const TypeGraph> graph() override { return view_; }
     [[nodiscard]] uint32_t scope_of(TypeId id) const override {
-        if (is_merged()) return 0;
         return index_of(id) < view_->types().size() ? view_->types().stored_as(id).dict
                                                     : view_->entry(id).type.dict;
     }
 
     void assign_types(std::span<SymbolInfo> symbols) override {
-        boost::unordered_flat_map<std::pair<std::string_view, uint64_t>, std::vector<SymbolInfo*>> wanted;
-        for (SymbolInfo& symbol : symbols) {
-            if (!symbol.typed())
-                wanted[{without_version(symbol.name), symbol.placement->address}].push_back(&symbol);
-        }
-        const object::ElfFile* elf = archive().elf();
-        const dwarf::FileResult in_view = is_bound() ? dwarf::FileResult() : definitions();
-        const dwarf::FileResult& listed = is_bound() ? merged().loader.inputs().front().dwarf : in_view;
-        const std::shared_ptr<const TypeGraph> types = is_bound() ? graph() : view_;
-        for (const TypedSymbol& typed : bind_by_name(elf, listed, *types)) {
-            const auto found = wanted.find({typed.name, typed.symbol.value});
-            if (typed.definition == nullptr || found == wanted.end()) continue;
-            for (SymbolInfo* symbol : found->second) {
-                if (typed.symbol.in_section() && elf->section(typed.symbol.section).name != symbol->section)
-                    continue;
-                symbol->graph = types;
-                symbol->type = typed.definition->type;
-                symbol->scope = typed.definition->unit;
-                symbol->format = format();
-            }
-        }
+        bind_listed(archive().elf(), definitions(), view_, symbols);
     }
-
     void define(std::span<SymbolInfo> symbols) override {
-        options_.binds_forwards = true;
-        assign_types(symbols);
+        (archive().entries().size() == 1 ? *this : *merged_).assign_types(symbols);
     }
 
     /// The generic listing, under a heading for each dict.
     void dump_raw(std::span<const TypeId> types, TextOutput& out) override {
-        if (is_merged() || archive().entries().size() == 1) return TypeSource::dump_raw(types, out);
+        if (archive().entries().size() == 1) return TypeSource::dump_raw(types, out);
         std::optional<uint32_t> shown;
         for (const TypeId id : types) {
             const uint32_t dict = scope_of(id);
@@ -79,14 +103,6 @@ public:
 
 private:
     [[nodiscard]] const ctf::Archive& archive() const { return view_->types().archive(); }
-
-    [[nodiscard]] bool is_bound() const { return options_.binds_forwards && archive().entries().size() > 1; }
-    [[nodiscard]] bool is_merged() const { return has_many_parents_ || is_bound(); }
-
-    const LoadedTypes& merged() {
-        if (!merged_) merged_.emplace(image_, options_, nullptr, true);
-        return *merged_;
-    }
 
     [[nodiscard]] dwarf::FileResult definitions() const {
         dwarf::FileResult file;
@@ -108,11 +124,8 @@ private:
         return file;
     }
 
-    Blob image_;
-    OpenOptions options_;
     std::shared_ptr<const ctf::DeclaredView> view_;
-    bool has_many_parents_ = false;
-    std::optional<LoadedTypes> merged_;
+    std::unique_ptr<TypeSource> merged_;  ///< It reads nothing until it is asked.
 };
 
 }  // namespace
@@ -123,7 +136,13 @@ bool has_ctf(const Blob& image) {
 }
 
 std::unique_ptr<TypeSource> open_ctf_source(const Blob& image, const OpenOptions& options) {
-    return std::make_unique<CtfSource>(image, options);
+    const std::shared_ptr<const ctf::Archive> archive = open_ctf(image);
+    auto merged = std::make_unique<MergedCtf>(image, options);
+    if (options.binds_forwards && archive->entries().size() > 1) return merged;
+    auto viewed = std::make_unique<ViewedCtf>(archive, std::move(merged));
+    // A linker that knows nothing of CTF leaves that of each object, and these need merging.
+    if (archive->parent_count() > 1) return std::make_unique<MergedCtf>(image, options, std::move(viewed));
+    return viewed;
 }
 
 CtfVerdict verify_ctf(const Blob& image) {
