@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/error.h"
+#include "types/identifier.h"
 
 namespace symtype {
 namespace {
@@ -14,6 +15,12 @@ constexpr uint64_t kMaxSize = UINT32_MAX;
 
 void need_name(std::string_view text, std::string_view what) {
     if (text.empty()) fail(kPlace, "{} needs a name", what);
+}
+
+std::string_view no_keyword(std::string_view text) {
+    if (std::ranges::find(kCKeywords, text) != kCKeywords.end())
+        fail(kPlace, "'{}' is a keyword of C, so only a scalar can have that name", text);
+    return text;
 }
 
 void need_record_kind(Kind kind) {
@@ -70,7 +77,7 @@ std::vector<Member> TypeBuilder::members_of(std::span<const Part> parts, std::st
     std::vector<Member> members;
     std::set<NameId> seen;
     for (const Part& part : parts) {
-        const NameId id = members.emplace_back(Member{intern(part.name), part.type}).name;
+        const NameId id = members.emplace_back(Member{intern(no_keyword(part.name)), part.type}).name;
         if (id != NameId::None && !seen.insert(id).second)
             fail(kPlace, "{} has '{}' twice", owner, part.name);
     }
@@ -100,7 +107,7 @@ TypeId TypeBuilder::array(TypeId element, uint64_t count) {
 }
 
 TypeId TypeBuilder::type_def(std::string_view text, TypeId target) {
-    return add_named(text, {.kind = Kind::Typedef, .target = target});
+    return add_named(no_keyword(text), {.kind = Kind::Typedef, .target = target});
 }
 
 TypeId TypeBuilder::prototype(TypeId result, std::span<const Part> parameters, bool variadic) {
@@ -124,7 +131,7 @@ TypeId TypeBuilder::enumeration(std::string_view text, uint64_t size, bool is_si
     const std::string title = title_for(Kind::Enum, text);
     if (!std::has_single_bit(size) || size > 8) fail(kPlace, "{} cannot have a size of {}", title, size);
     if (enumerators.empty()) fail(kPlace, "{} needs an enumerator", title);
-    Type node{.kind = Kind::Enum, .name = intern(text), .size = size};
+    Type node{.kind = Kind::Enum, .name = intern(no_keyword(text)), .size = size};
     node.set(Flag::Signed, is_signed);
     find_tag(Kind::Enum, node.name, true);
     std::vector<Member> members = members_of(enumerators, title);
@@ -144,7 +151,7 @@ TypeId TypeBuilder::enumeration(std::string_view text, uint64_t size, bool is_si
 TypeId TypeBuilder::declare(Kind kind, std::string_view text) {
     need_record_kind(kind);
     need_name(text, "a struct or union that is only declared");
-    Type node{.kind = kind, .name = intern(text)};
+    Type node{.kind = kind, .name = intern(no_keyword(text))};
     node.set(Flag::Incomplete);
     const TypeId known = find_tag(kind, node.name, false);
     return known != TypeId::Void ? known : tags_[node.name] = graph_.store.add(node);
@@ -167,7 +174,7 @@ TypeId TypeBuilder::record(Kind kind, std::string_view text, uint64_t size, std:
     need_record_kind(kind);
     const std::string title = title_for(kind, text);
     if (size > kMaxSize) fail(kPlace, "{} is past the limit of 4 GiB", title);
-    const Type node{.kind = kind, .name = intern(text), .size = size};
+    const Type node{.kind = kind, .name = intern(no_keyword(text)), .size = size};
     const TypeId declared = find_tag(kind, node.name, true);
     std::vector<Member> members = members_of(fields, title);
     uint64_t end = 0;
@@ -187,7 +194,7 @@ TypeId TypeBuilder::record(Kind kind, std::string_view text, uint64_t size, std:
 
 void TypeBuilder::add_symbol(std::string_view text, TypeId declared) {
     need_name(text, "each symbol");
-    if (identifiers_.contains(intern(text))) fail(kPlace, "the name '{}' is taken", text);
+    if (identifiers_.contains(intern(no_keyword(text)))) fail(kPlace, "the name '{}' is taken", text);
     Type node{.kind = Kind::Variable, .target = declared, .detail = static_cast<uint32_t>(Linkage::Global)};
     if (core_kind(declared) == Kind::Prototype) {
         node.kind = Kind::Function;

@@ -159,11 +159,19 @@ TEST_F(ApiBuilding, RefusesWhatCCannotHave) {
     EXPECT_REFUSED(types.prototype(number, {{"", types.void_type()}}), "cannot be void");
     EXPECT_REFUSED(types.add_symbol("v", later), "no size");
     EXPECT_REFUSED(types.add_symbol("later_t", number), "is taken");
+    EXPECT_REFUSED(types.add_symbol("default", number), "'default' is a keyword of C");
+    EXPECT_REFUSED(types.type_def("long", number), "keyword");
+    EXPECT_REFUSED(types.declare(Kind::Struct, "union"), "keyword");
+    EXPECT_REFUSED(types.record(Kind::Struct, "if", 0, {}), "keyword");
+    EXPECT_REFUSED(record({{"register", number}}), "keyword");
+    EXPECT_REFUSED(types.prototype(number, {{"for", number}}), "keyword");
+    EXPECT_REFUSED(types.enumeration("do", 4, false, {{"A", 0}}), "keyword");
+    EXPECT_REFUSED(types.enumeration("e", 4, false, {{"_Generic", 0}}), "keyword");
     EXPECT_REFUSED(Builder().array(number, 1), "another builder");
     EXPECT_REFUSED(Builder(2), "4 or 8 bytes");
     EXPECT_EQ(types.encode().bytes, before);
 
-    EXPECT_EQ(record({{"a", number}}), later);
+    EXPECT_EQ(record({{"unix", number}}), later);
     EXPECT_REFUSED(record({}), "exists already");
     types.type_def("not a name", number);
     EXPECT_REFUSED(types.encode({.format = Format::Ctf}), "name");

@@ -10,60 +10,16 @@
 namespace symtype {
 namespace {
 
-/// With the macros that compilers define outside the reserved names. C23's keywords are left to the header.
-constexpr auto kKeywords = std::to_array<std::string_view>({
-    "asm",
-    "auto",
-    "break",
-    "case",
-    "char",
-    "const",
-    "continue",
-    "default",
-    "do",
-    "double",
-    "else",
-    "enum",
-    "extern",
-    "float",
-    "for",
-    "goto",
-    "if",
-    "inline",
-    "int",
-    "linux",
-    "long",
-    "register",
-    "restrict",
-    "return",
-    "short",
-    "signed",
-    "sizeof",
-    "static",
-    "struct",
-    "switch",
-    "typedef",
-    "typeof",
-    "union",
-    "unix",
-    "unsigned",
-    "void",
-    "volatile",
-    "while",
-    "_Atomic",
-    "_Bool",
-    "_Complex",
-    "_Float32",
-    "_Float64",
-    "_Float128",
-    "_Float32x",
-    "_Float64x",
-    "__int128",
-    "__int128_t",
-    "__uint128_t",
-    "__builtin_va_list",
-    "__builtin_ms_va_list",
-});
+/// The macros and types that some compilers have, and that others leave to headers.
+constexpr auto kPredefined = std::to_array<std::string_view>(
+    {"linux", "unix", "_Float32", "_Float64", "_Float128", "_Float32x", "_Float64x", "__int128_t",
+     "__uint128_t", "__builtin_va_list", "__builtin_ms_va_list"});
+
+constexpr auto kKeywords = [] {
+    std::array<std::string_view, kCKeywords.size() + kPredefined.size()> words;
+    std::ranges::copy(kPredefined, std::ranges::copy(kCKeywords, words.begin()).out);
+    return words;
+}();
 
 /// By first letter, a bit for the length of each keyword. It spares most names the search.
 constexpr auto kKeywordLengths = [] {
