@@ -166,7 +166,7 @@ public:
 
     /// What the symbol table defines, in its order, and then what only the types declare.
     [[nodiscard]] const std::vector<Symbol>& symbols() const;
-    /// Those of this name, in any version unless it states one.
+    /// Those of this name, in any version unless it states one. In C++ it may be a qualified name.
     [[nodiscard]] std::vector<Symbol> find_symbols(std::string_view name) const;
     /// The type of the global symbol in its default version, or else of the static one. None if there is no
     /// such symbol, or its type is not known. Throws if the name fits several, unless their types are alike.

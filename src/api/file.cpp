@@ -2,13 +2,12 @@
 // only to fill indexes, which never change afterwards. Each index has two depths: what the cheapest format
 // says, and what DWARF adds. The second is made only once the first has lacked an answer.
 
-#include <map>
-
 #include "api/symbol_list.h"
 #include "ctf/declared_view.h"
 #include "ctf/symbol_lookup.h"
 #include "open/btf_input.h"
-#include "support/lazy.h"
+#include "support/index_on_demand.h"
+#include "symbols/mangled_names.h"
 #include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
 #include "types/query/name_index.h"
@@ -35,9 +34,7 @@ public:
         const object::Section* table = elf->find_section_of_type(SHT_DYNSYM);
         if (table == nullptr || has_btf(*elf) || !ctf::Archive::is_in(*elf)) return nullptr;
         const auto archive = std::make_shared<const ctf::Archive>(elf, ctf::Archive::Scope::Symbols);
-        const auto is_parent = [](const ctf::Archive::Entry& entry) { return !entry.dict.is_child(); };
-        if (archive->symbol_table() != table || std::ranges::count_if(archive->entries(), is_parent) != 1)
-            return nullptr;
+        if (archive->symbol_table() != table || archive->parent_count() != 1) return nullptr;
         return std::make_unique<ExportedCtf>(archive);
     }
 
@@ -77,8 +74,7 @@ private:
 struct SourceTypes {
     const TypeSource* source = nullptr;  ///< Null if the file lacks the format.
     const Graph* graph = nullptr;
-    Lazy<TypeNameIndex> names;
-    mutable std::atomic<size_t> searches = 0;
+    IndexOnDemand<TypeNameIndex> names{kSearchesBeforeIndex};
 
     [[nodiscard]] Type type(TypeId id) const {
         return detail::Access::make_type(graph, index_of(id), source->scope_of(id));
@@ -90,10 +86,11 @@ int precedence(const Symbol& symbol) {
     return is_old_version(symbol.name) ? 0 : symbol.binding == "local" ? 1 : 2;
 }
 
-/// NAME@VERSION is how importers spell any version, the default too.
-bool is_in_version(std::string_view name, std::string_view wanted) {
-    const std::string_view version = version_of(name);
-    return !version.empty() && version == version_of(wanted) && (name == wanted || is_old_version(wanted));
+std::vector<const Symbol*> of_highest_precedence(std::vector<const Symbol*> symbols) {
+    int highest = 0;
+    for (const Symbol* symbol : symbols) highest = std::max(highest, precedence(*symbol));
+    std::erase_if(symbols, [&](const Symbol* symbol) { return precedence(*symbol) != highest; });
+    return symbols;
 }
 
 /// Unequal nodes may differ only in the names of parameters, and in CTF one node may lead to other structs
@@ -165,10 +162,19 @@ public:
         return found;
     }
 
-    /// The cheapest list that has the last word on this name.
-    const SymbolList& symbols_for(std::string_view wanted) {
-        const SymbolList& cheap = symbols_including(wanted);
-        return cheap.are_settled(select(cheap, wanted)) ? cheap : symbols(Depth::Dwarf);
+    /// The symbols that a name means: its own, or else those that C++ makes of it. `narrow` may drop some.
+    /// They are from the cheapest list that has the last word on them.
+    std::vector<const Symbol*> look_up(std::string_view name, auto narrow) {
+        std::vector<const Symbol*> found;
+        const auto add = [&](std::string_view spelling) {
+            const SymbolList& cheap = symbols_including(spelling);
+            std::vector<const Symbol*> some = narrow(select(cheap, spelling));
+            if (!cheap.are_settled(some)) some = narrow(select(symbols(Depth::Dwarf), spelling));
+            found.insert(found.end(), some.begin(), some.end());
+        };
+        add(name);
+        if (found.empty() && mangled_names()) std::ranges::for_each(mangled_names()->of(name), add);
+        return narrow(std::move(found));
     }
 
     /// Throws unless the file has this entry.
@@ -208,10 +214,8 @@ public:
         if (from.source == nullptr) return found;
         const TypeGraph& graph = *from.graph->types;
         const auto* dicts = dynamic_cast<const ctf::DeclaredView*>(&graph);
-        const auto make_index = [&] { return std::make_unique<TypeNameIndex>(graph); };
-        const bool searches = from.names.if_made() == nullptr && from.searches++ < kSearchesBeforeIndex;
-        for (const TypeId id : searches ? symtype::find_types(graph, wanted)
-                                        : from.names.get(mutex_, make_index).find(wanted)) {
+        const TypeNameIndex* index = from.names.get([&] { return std::make_unique<TypeNameIndex>(graph); });
+        for (const TypeId id : index != nullptr ? index->find(wanted) : symtype::find_types(graph, wanted)) {
             const auto is_copy = [&](Type other) { return dicts->are_copies(id, Access::id_of(other)); };
             if (dicts == nullptr || std::ranges::none_of(found, is_copy)) found.push_back(from.type(id));
         }
@@ -228,23 +232,23 @@ private:
         std::optional<object::SymbolTable> symbols;
     };
 
-    /// By address.
-    using VersionedNames = std::multimap<uint64_t, std::string>;
-
-    /// Only .dynsym has the versions that a version script gave.
     bool has_version(const Symbol& symbol, std::string_view wanted) {
         if (symbol.index == 0 || without_version(symbol.name) != symbol.name)
             return is_in_version(symbol.name, wanted);
-        const VersionedNames& names = versioned_names_.get(mutex_, [&] {
-            auto made = std::make_unique<VersionedNames>();
-            if (!object::ElfFile::recognises(image)) return made;
-            for (SymbolInfo& info : find_dynamic_exports(object::ElfFile(image)))
-                made->emplace(info.placement.value().address, std::move(info.name));
+        const auto read = [&] {
+            return object::ElfFile::recognises(image)
+                       ? std::make_unique<ExportedVersions>(object::ElfFile(image))
+                       : std::make_unique<ExportedVersions>();
+        };
+        return versions_.get(mutex_, read).has(symbol.address, wanted);
+    }
+
+    /// Nothing without a symbol table.
+    const std::optional<MangledNames>& mangled_names() {
+        return mangled_names_.get(mutex_, [&] {
+            auto made = std::make_unique<std::optional<MangledNames>>();
+            if (const object::ElfFile* elf = file().symbol_file()) made->emplace(*elf);
             return made;
-        });
-        const auto [first, last] = names.equal_range(symbol.address);
-        return std::any_of(first, last, [&](const auto& entry) {
-            return without_version(entry.second) == symbol.name && is_in_version(entry.second, wanted);
         });
     }
 
@@ -258,7 +262,8 @@ private:
     std::deque<SymbolList> searched_;  ///< Each for one name.
     Lazy<SymbolList> symbols_;
     Lazy<SymbolList> deep_symbols_;
-    Lazy<VersionedNames> versioned_names_;
+    Lazy<ExportedVersions> versions_;
+    Lazy<std::optional<MangledNames>> mangled_names_;
     std::array<Lazy<Table>, 2> tables_;
     std::array<Lazy<SourceTypes>, 2> types_;
 };
@@ -283,22 +288,13 @@ const std::vector<Symbol>& File::symbols() const { return state_->symbols(Depth:
 
 std::vector<Symbol> File::find_symbols(std::string_view name) const {
     std::vector<Symbol> found;
-    for (const Symbol* symbol : state_->select(state_->symbols_for(name), name)) found.push_back(*symbol);
+    for (const Symbol* symbol : state_->look_up(name, std::identity())) found.push_back(*symbol);
     return found;
 }
 
 Type File::symbol_type(std::string_view name) const {
     if (const Type type = state_->exported ? state_->exported->by_name(name) : Type()) return type;
-    const auto best_in = [&](const SymbolList& list) {
-        std::vector<const Symbol*> found = state_->select(list, name);
-        int highest = 0;
-        for (const Symbol* symbol : found) highest = std::max(highest, precedence(*symbol));
-        std::erase_if(found, [&](const Symbol* symbol) { return precedence(*symbol) != highest; });
-        return found;
-    };
-    const SymbolList& cheap = state_->symbols_including(name);
-    std::vector<const Symbol*> best = best_in(cheap);
-    if (!cheap.are_settled(best)) best = best_in(state_->symbols(Depth::Dwarf));
+    const std::vector<const Symbol*> best = state_->look_up(name, of_highest_precedence);
     if (best.empty()) return {};
     if (best.size() > 1 && !are_alike(best))
         fail(state_->name(), "several symbols are named '{}', and their types differ or are not all known",

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <fmt/ranges.h>
 
-#include "symbols/mangled_names.h"
 #include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
 #include "types/definition.h"
@@ -32,21 +31,6 @@ bool is_derived(const SymbolInfo& symbol) {
     if (suffix.empty()) return false;
     suffix = suffix.substr(0, suffix.find_last_not_of("0123456789") + 1);
     return !has_unit_scope(symbol) || (suffix != ".lto_priv." && suffix != ".llvm.");
-}
-
-std::vector<SymbolInfo> symbols_for(const object::ElfFile& file, const std::string& name) {
-    std::vector<SymbolInfo> symbols;
-    const auto add = [&](std::string_view spelling) {
-        std::ranges::move(find_symbols_named(file, spelling, false), std::back_inserter(symbols));
-        std::ranges::move(find_symbols_named(file, spelling, true), std::back_inserter(symbols));
-    };
-    add(name);
-    if (symbols.empty()) std::ranges::for_each(mangled_names_of(file, name), add);
-    // A new program gets the default version, unless it names another.
-    if (std::ranges::any_of(
-            symbols, [](const SymbolInfo& symbol) { return symbol.name.find("@@") != std::string::npos; }))
-        std::erase_if(symbols, [](const SymbolInfo& symbol) { return is_old_version(symbol.name); });
-    return symbols;
 }
 
 /// Whether `path` ends in the whole components of `wanted`.
@@ -86,62 +70,80 @@ std::string list(std::span<const Candidate> candidates, std::span<TypedFile> pro
     return fmt::to_string(fmt::join(places, ", "));
 }
 
-Refusal refuse_missing(const Request& request, std::span<TypedFile> providers) {
+}  // namespace
+
+CandidateSearch::CandidateSearch(std::span<TypedFile> providers) : providers_(providers) {
+    for (size_t at = 0; at < providers.size(); ++at) {
+        if (why_closed(providers[at]).empty()) open_.emplace_back(at, *providers[at].symbol_file());
+    }
+}
+
+std::vector<SymbolInfo> CandidateSearch::Open::symbols_for(const std::string& name) const {
+    std::vector<SymbolInfo> found;
+    const auto add = [&](std::string_view spelling) {
+        std::ranges::move(find_symbols_named(symbols, spelling, false), std::back_inserter(found));
+        std::ranges::move(find_symbols_named(symbols, spelling, true), std::back_inserter(found));
+    };
+    add(name);
+    if (found.empty()) std::ranges::for_each(mangled.of(name), add);
+    // A new program gets the default version, unless it names another.
+    if (std::ranges::any_of(
+            found, [](const SymbolInfo& symbol) { return symbol.name.find("@@") != std::string::npos; }))
+        std::erase_if(found, [](const SymbolInfo& symbol) { return is_old_version(symbol.name); });
+    return found;
+}
+
+Refusal CandidateSearch::refuse_missing(const Request& request) {
+    // Each search for similar names reads them all, and nobody reads that much advice.
+    constexpr size_t kMostAdvised = 100;
     NearNames near(request.symbol);
-    for (TypedFile& provider : providers) consider_symbol_names(*provider.symbol_file(), near);
+    if (++missing_count_ <= kMostAdvised) {
+        for (const Open& open : open_) consider_symbol_names(open.symbols.file(), near);
+    }
     const std::vector<std::string> names = near.best();
     return {Reason::Missing,
             fmt::format("{} symbol of this name; it may have been inlined or optimised away{}{}",
-                        providers.size() == 1 ? providers[0].name() + " has no" : "no provider has a",
+                        providers_.size() == 1 ? providers_[0].name() + " has no" : "no provider has a",
                         names.empty() ? "" : "; similar names: ", fmt::join(names, ", "))};
 }
 
-}  // namespace
-
-std::string qualify(const std::string& name, std::string_view scope, std::span<TypedFile> providers) {
+std::string CandidateSearch::qualify(const std::string& name, std::string_view scope) const {
     std::string outer = boost::erase_all_copy(std::string(scope), "(anonymous namespace)::");
     while (outer.ends_with("::")) {
-        const auto defines = [&](TypedFile& provider) {
-            return why_closed(provider).empty() &&
-                   !mangled_names_of(*provider.symbol_file(), outer + name).empty();
-        };
-        if (std::ranges::any_of(providers, defines)) return outer + name;
+        const auto defines = [&](const Open& open) { return !open.mangled.of(outer + name).empty(); };
+        if (std::ranges::any_of(open_, defines)) return outer + name;
         outer.resize(outer.size() - 2);
         outer.resize(outer.rfind(':') + 1);
     }
     return name;
 }
 
-std::vector<std::vector<Candidate>> find_candidates(std::span<const Request> requests,
-                                                    std::span<TypedFile> providers) {
+std::vector<std::vector<Candidate>> CandidateSearch::find(std::span<const Request> requests) {
     std::vector<std::vector<Candidate>> candidates(requests.size());
-    for (size_t provider = 0; provider < providers.size(); ++provider) {
-        TypedFile& file = providers[provider];
-        if (!why_closed(file).empty()) continue;
+    for (const Open& open : open_) {
         std::vector<SymbolInfo> symbols;
         std::vector<size_t> askers;
         for (size_t request = 0; request < requests.size(); ++request) {
-            std::ranges::move(symbols_for(*file.symbol_file(), requests[request].symbol),
-                              std::back_inserter(symbols));
+            std::ranges::move(open.symbols_for(requests[request].symbol), std::back_inserter(symbols));
             askers.resize(symbols.size(), request);
         }
-        if (!symbols.empty()) file.define(symbols);
+        if (!symbols.empty()) providers_[open.provider].define(symbols);
         for (size_t at = 0; at < symbols.size(); ++at) {
             const bool derived = is_derived(symbols[at]);
-            candidates[askers[at]].push_back({provider, std::move(symbols[at]), derived});
+            candidates[askers[at]].push_back({open.provider, std::move(symbols[at]), derived});
         }
     }
     return candidates;
 }
 
-std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Candidate> candidates,
-                                        std::span<TypedFile> providers) {
+std::variant<Candidate, Refusal> CandidateSearch::choose(const Request& request,
+                                                         std::vector<Candidate> candidates) {
     if (candidates.empty()) {
-        for (TypedFile& provider : providers) {
+        for (TypedFile& provider : providers_) {
             if (std::string why = why_closed(provider); !why.empty())
                 return Refusal{Reason::Untyped, std::move(why)};
         }
-        return refuse_missing(request, providers);
+        return refuse_missing(request);
     }
     std::vector<Candidate> left;
     for (const Candidate& candidate : candidates) {
@@ -158,16 +160,16 @@ std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Cand
         return Refusal{Reason::Missing,
                        fmt::format("link-time optimisation has hidden the source file: name one of {} with "
                                    "SYMTYPE_IMPORT_AS, and no file",
-                                   list(candidates, providers))};
+                                   list(candidates, providers_))};
     }
     if (left.empty()) {
         return Refusal{Reason::Missing, fmt::format("{} does not define it; there is {}", request.source_file,
-                                                    list(candidates, providers))};
+                                                    list(candidates, providers_))};
     }
     if (std::ranges::all_of(left, &Candidate::is_derived)) {
         const bool is_code = left[0].symbol.kind == Kind::Function;
         return Refusal{Reason::Clone,
-                       fmt::format("there is only {}: {}", list(left, providers),
+                       fmt::format("there is only {}: {}", list(left, providers_),
                                    is_code ? "a compiler's clone, which may take other arguments"
                                            : "a function's own static, or a compiler's copy")};
     }
@@ -175,7 +177,7 @@ std::variant<Candidate, Refusal> choose(const Request& request, std::vector<Cand
     const bool needs_symbol =
         has_lost_unit(left[0]) || source_name_of(left[0].symbol.name) != source_name_of(left[1].symbol.name);
     return Refusal{Reason::Ambiguous,
-                   fmt::format("{} symbols have this name: {}; {}", left.size(), list(left, providers),
+                   fmt::format("{} symbols have this name: {}; {}", left.size(), list(left, providers_),
                                needs_symbol ? "name one with SYMTYPE_IMPORT_AS"
                                             : "name the source file with SYMTYPE_IMPORT_FROM")};
 }

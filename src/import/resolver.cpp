@@ -16,21 +16,46 @@ class Resolver {
 public:
     Resolver(const Blob& importer, std::span<TypedFile> providers, const OpenOptions& options,
              const TargetRules& rules)
-        : expected_(importer, options), providers_(providers), rules_(rules) {}
+        : expected_(importer, options), providers_(providers), search_(providers), rules_(rules) {}
 
-    /// The request, with the name that the providers have for it.
-    Request in_scope(Request request) {
-        if (request.symbol == request.name)
-            request.symbol = qualify(request.name, expected_.find(request).scope, providers_);
-        return request;
+    std::vector<Verdict> run(std::span<const Request> requests) && {
+        std::vector<Request> sought(requests.begin(), requests.end());
+        for (Request& request : sought) {
+            if (request.symbol == request.name)
+                request.symbol = search_.qualify(request.name, expected_.find(request).scope);
+        }
+        std::vector<std::vector<Candidate>> candidates = search_.find(sought);
+        std::vector<Choice> choices;
+        choices.reserve(sought.size());
+        for (size_t at = 0; at < sought.size(); ++at) {
+            choices.push_back(search_.choose(sought[at], std::move(candidates[at])));
+            if (const auto* chosen = std::get_if<Candidate>(&choices.back())) announce(sought[at], *chosen);
+        }
+        std::vector<Verdict> verdicts;
+        verdicts.reserve(sought.size());
+        for (size_t at = 0; at < sought.size(); ++at) {
+            verdicts.push_back(judge(sought[at], choices[at]));
+            verdicts.back().request = requests[at];
+        }
+        return verdicts;
     }
 
-    Verdict judge(const Request& request, std::vector<Candidate> candidates) {
+private:
+    using Choice = std::variant<Candidate, Refusal>;
+
+    void announce(const Request& request, const Candidate& chosen) {
+        const ExpectedTypes::Declared declared = expected_.find(request);
+        const SymbolInfo& symbol = chosen.symbol;
+        if (!symbol.typed()) return;
+        for (const TypeId type : declared.types)
+            checker(*declared.side, chosen.provider, symbol).announce({symbol.kind, type, symbol.type});
+    }
+
+    Verdict judge(const Request& request, const Choice& choice) {
         Verdict verdict{request};
         const ExpectedTypes::Declared declared = expected_.find(request);
         if (!declared.types.empty())
             verdict.expected = SidePrinter(*declared.side)(declared.types[0], request.name);
-        std::variant<Candidate, Refusal> choice = choose(request, std::move(candidates), providers_);
         if (const auto* refusal = std::get_if<Refusal>(&choice)) {
             verdict.refusal = *refusal;
             return verdict;
@@ -48,8 +73,8 @@ public:
         for (const TypeId type : declared.types) {
             if (verdict.refusal) break;
             verdict.expected = SidePrinter(*declared.side)(type, request.name);
-            verdict.refusal = check_type(symbol.kind, request.symbol, *declared.side, type,
-                                         side_of(provider, symbol), symbol.type);
+            verdict.refusal = checker(*declared.side, provider, symbol)
+                                  .check({symbol.kind, type, symbol.type}, request.symbol);
             // Either side's array may have no count.
             if (!verdict.refusal && symbol.kind == Kind::Variable)
                 verdict.refusal = check_size(symbol, declared.side->graph(), type);
@@ -57,7 +82,6 @@ public:
         return verdict;
     }
 
-private:
     std::optional<Refusal> check_symbol(const SymbolInfo& symbol, const Found& found,
                                         const ExpectedTypes::Declared& declared) {
         if (declared.types.empty()) return Refusal{Reason::NoExpectedType, expected_.why_not()};
@@ -86,10 +110,17 @@ private:
             .first->second;
     }
 
+    TypeChecker& checker(Side& importer, size_t provider, const SymbolInfo& symbol) {
+        Side& side = side_of(provider, symbol);
+        return checkers_.try_emplace({&importer, &side}, importer, side).first->second;
+    }
+
     ExpectedTypes expected_;
     std::span<TypedFile> providers_;
+    CandidateSearch search_;
     const TargetRules& rules_;
     std::map<std::shared_ptr<const TypeGraph>, Side> sides_;
+    std::map<std::pair<const Side*, const Side*>, TypeChecker> checkers_;
 };
 
 bool is_for_same_machine(const object::ElfFile& one, const object::ElfFile& other) {
@@ -128,18 +159,7 @@ std::vector<Verdict> resolve(const Blob& importer, std::span<const Request> requ
         if (provider.elf() != nullptr && !is_for_same_machine(elf, *provider.elf()))
             fail(provider.name(), "it was built for another machine than {}", elf.name());
     }
-    Resolver resolver(importer, providers, options, rules);
-    std::vector<Request> sought;
-    sought.reserve(requests.size());
-    for (const Request& request : requests) sought.push_back(resolver.in_scope(request));
-    std::vector<std::vector<Candidate>> candidates = find_candidates(sought, providers);
-    std::vector<Verdict> verdicts;
-    verdicts.reserve(requests.size());
-    for (size_t at = 0; at < requests.size(); ++at) {
-        verdicts.push_back(resolver.judge(sought[at], std::move(candidates[at])));
-        verdicts.back().request = requests[at];
-    }
-    return verdicts;
+    return Resolver(importer, providers, options, rules).run(requests);
 }
 
 }  // namespace symtype::imports

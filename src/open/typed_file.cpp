@@ -10,6 +10,7 @@
 #include "open/loaded_source.h"
 #include "support/hash.h"
 #include "symbols/mangled_names.h"
+#include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
 
 namespace symtype {
@@ -113,7 +114,15 @@ void TypedFile::define(std::span<SymbolInfo> symbols) {
 std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
     const object::ElfFile* table = symbol_file();
     if (table == nullptr) return primary().declarations(name);
-    std::vector<SymbolInfo> symbols = find_symbols_named(*table, name, false);
+    const object::SymbolFinder finder(*table);
+    std::vector<SymbolInfo> symbols = find_symbols_named(finder, name, false);
+    if (symbols.empty() && !version_of(name).empty()) {
+        const ExportedVersions versions(*files_.program);
+        symbols = find_symbols_named(finder, without_version(name), false);
+        std::erase_if(symbols, [&](const SymbolInfo& symbol) {
+            return !versions.has(symbol.placement->address, name);
+        });
+    }
     assign_types(symbols);
     // The compact format may declare what has no symbol here, or what it cannot match to one of several.
     if (compact_ && std::ranges::none_of(symbols, &SymbolInfo::typed)) {
@@ -121,10 +130,10 @@ std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
         if (symbols.size() != 1) std::ranges::move(declared, std::back_inserter(symbols));
     }
     if (symbols.empty()) {
-        symbols = find_symbols_named(*table, name, true);
+        symbols = find_symbols_named(finder, name, true);
         if (symbols.empty()) {
-            for (const std::string& mangled : mangled_names_of(*table, name))
-                std::ranges::move(find_symbols_named(*table, mangled, false), std::back_inserter(symbols));
+            for (const std::string& mangled : MangledNames(*table).of(name))
+                std::ranges::move(find_symbols_named(finder, mangled, false), std::back_inserter(symbols));
         }
         assign_types(symbols);
     }
@@ -139,7 +148,7 @@ std::vector<SymbolInfo> TypedFile::symbols_at(uint64_t address) {
         const size_t suffix = symbol.name.rfind(".cold");
         if (suffix == std::string::npos) continue;
         std::vector<SymbolInfo> wholes =
-            find_symbols_named(*symbol_file(), symbol.name.substr(0, suffix), false);
+            find_symbols_named(object::SymbolFinder(*symbol_file()), symbol.name.substr(0, suffix), false);
         if (wholes.size() > 1)
             std::erase_if(wholes,
                           [&](const SymbolInfo& whole) { return whole.source_file != symbol.source_file; });
@@ -162,7 +171,8 @@ std::vector<SymbolInfo> TypedFile::all_symbols() {
 std::vector<SymbolInfo> TypedFile::list_symbols(std::optional<std::string_view> name) {
     if (symbol_file() == nullptr) return primary().declarations(name);
     std::vector<SymbolInfo> symbols =
-        name ? find_symbols_named(*symbol_file(), *name, false) : find_defined_symbols(*symbol_file());
+        name ? find_symbols_named(object::SymbolFinder(*symbol_file()), *name, false)
+             : find_defined_symbols(*symbol_file());
     add_descriptors(*symbol_file(), *files_.program, symbols);
     primary().assign_types(symbols);
     if (!compact_) return symbols;

@@ -3,14 +3,14 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>
 
-#include "object/symbol_table.h"
 #include "types/symbol_info.h"
 
 namespace symtype {
 namespace {
 
 /// Without parameters and ABI tags.
-std::string qualified_name_of(const std::string& symbol) {
+std::string qualified_name_of(std::string_view stem) {
+    const std::string symbol(stem);
     std::string text =
         boost::erase_all_copy(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::");
     // What follows a function's parameters is one of its statics.
@@ -18,18 +18,35 @@ std::string qualified_name_of(const std::string& symbol) {
     return text.substr(0, text.find_first_of("(["));
 }
 
+void for_each_mangled(const object::SymbolTable& table, auto visit) {
+    for (uint32_t index = 1; index < table.size(); ++index) {
+        if (const std::string_view name = table.name_at(index); name.starts_with("_Z")) visit(name);
+    }
+}
+
 }  // namespace
 
-std::set<std::string> mangled_names_of(const object::ElfFile& file, std::string_view qualified_name) {
+std::set<std::string> MangledNames::of(std::string_view qualified_name) const {
     const std::string_view last = qualified_name.substr(qualified_name.rfind(':') + 1);
     const std::string part = fmt::format("{}{}", last.size(), last);
-    const object::SymbolTable table(file);
     std::set<std::string> names;
-    for (uint32_t index = 1; index < table.size(); ++index) {
-        const std::string_view name = table.name_at(index);
-        if (!name.starts_with("_Z") || name.find(part) == std::string_view::npos) continue;
-        std::string stem(source_name_of(name));
-        if (qualified_name_of(stem) == qualified_name) names.insert(std::move(stem));
+    const auto consider = [&](std::string_view name) {
+        if (name.find(part) != std::string_view::npos &&
+            qualified_name_of(source_name_of(name)) == qualified_name)
+            names.emplace(source_name_of(name));
+    };
+    const Index* index = index_.get([&] {
+        auto made = std::make_unique<Index>();
+        for_each_mangled(table_, [&](std::string_view name) {
+            made->emplace(qualified_name_of(source_name_of(name)), name);
+        });
+        return made;
+    });
+    if (index == nullptr) {
+        for_each_mangled(table_, consider);
+    } else {
+        for (auto [entry, end] = index->equal_range(qualified_name); entry != end; ++entry)
+            consider(entry->second);
     }
     return names;
 }

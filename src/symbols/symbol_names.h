@@ -26,6 +26,11 @@ inline std::string_view version_of(std::string_view name) {
 inline bool is_old_version(std::string_view name) {
     return name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos;
 }
+/// For two spellings of one name. NAME@VERSION is how importers spell any version, the default too.
+inline bool is_in_version(std::string_view name, std::string_view wanted) {
+    const std::string_view version = version_of(name);
+    return name == wanted || (!version.empty() && version == version_of(wanted) && is_old_version(wanted));
+}
 
 inline std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

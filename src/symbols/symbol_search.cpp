@@ -6,6 +6,7 @@
 #include "object/descriptors.h"
 #include "object/symbol_versions.h"
 #include "support/hash.h"
+#include "symbols/symbol_names.h"
 
 namespace symtype {
 namespace {
@@ -70,15 +71,6 @@ bool is_linkers_own(const Symbol& symbol) {
     return names_version || (symbol.size == 0 && std::ranges::find(kNames, symbol.name) != kNames.end());
 }
 
-/// A local symbol follows the STT_FILE symbol of its unit.
-std::string_view source_file_of(const object::SymbolTable& table, uint32_t index) {
-    if (table.nameless_at(index).binding != STB_LOCAL) return {};
-    while (--index > 0) {
-        if (table.nameless_at(index).type == STT_FILE) return table.at(index).name;
-    }
-    return {};
-}
-
 std::vector<SymbolInfo> describe_all(const object::ElfFile& file, bool with_labels) {
     const object::SymbolTable table(file);
     std::vector<SymbolInfo> symbols;
@@ -100,24 +92,26 @@ std::vector<SymbolInfo> describe_all(const object::ElfFile& file, bool with_labe
 
 }  // namespace
 
-std::vector<SymbolInfo> find_symbols_named(const object::ElfFile& file, std::string_view name, bool derived) {
-    const object::SymbolTable table(file);
+std::vector<SymbolInfo> find_symbols_named(const object::SymbolFinder& finder, std::string_view name,
+                                           bool derived) {
     const std::string_view plain = without_version(name);
     std::vector<SymbolInfo> symbols;
-    for (const uint32_t index : table.find(plain)) {
-        const Symbol symbol = table.at(index);
+    for (const uint32_t index : finder.find(plain)) {
+        const Symbol symbol = finder.table().at(index);
         if (!is_wanted(symbol) || (without_version(symbol.name) != plain) != derived) continue;
-        symbols.push_back(describe(file, symbol, index));
-        symbols.back().source_file = source_file_of(table, index);
+        symbols.push_back(describe(finder.file(), symbol, index));
+        symbols.back().source_file = finder.source_file_of(index);
     }
     mark_namesakes(symbols);
-    if (name != plain) std::erase_if(symbols, [&](const SymbolInfo& symbol) { return symbol.name != name; });
+    if (name != plain)
+        std::erase_if(symbols, [&](const SymbolInfo& symbol) { return !is_in_version(symbol.name, name); });
     return symbols;
 }
 
 std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const object::ElfFile& program,
                                         uint64_t address) {
-    const object::SymbolTable table(file);
+    const object::SymbolFinder finder(file);
+    const object::SymbolTable& table = finder.table();
     const object::Descriptors descriptors(program);
     const auto covers = [&](const Symbol& symbol) {
         const uint64_t start = file.relocatable() ? symbol.value : symbol.address;
@@ -131,7 +125,7 @@ std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const objec
     for (uint32_t index = 1; index < table.size(); ++index) {
         const Symbol symbol = table.nameless_at(index);
         if (!is_wanted(symbol) || !symbol.in_section() || symbol.type == STT_TLS || !covers(symbol)) continue;
-        for (SymbolInfo& namesake : find_symbols_named(file, table.at(index).name, false)) {
+        for (SymbolInfo& namesake : find_symbols_named(finder, table.at(index).name, false)) {
             if (namesake.placement->index == index) symbols.push_back(std::move(namesake));
         }
     }
@@ -165,6 +159,19 @@ std::vector<SymbolInfo> find_dynamic_exports(const object::ElfFile& file) {
     }
     mark_namesakes(symbols);
     return symbols;
+}
+
+ExportedVersions::ExportedVersions(const object::ElfFile& program) {
+    for (SymbolInfo& symbol : find_dynamic_exports(program))
+        names_.emplace(symbol.placement->address, std::move(symbol.name));
+}
+
+bool ExportedVersions::has(uint64_t address, std::string_view wanted) const {
+    const auto [first, last] = names_.equal_range(address);
+    return std::any_of(first, last, [&](const auto& entry) {
+        return without_version(entry.second) == without_version(wanted) &&
+               is_in_version(entry.second, wanted);
+    });
 }
 
 void add_descriptors(const object::ElfFile& file, const object::ElfFile& program,

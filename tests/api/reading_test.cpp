@@ -253,6 +253,21 @@ TEST_F(ApiReading, ANameMeansItsDefaultVersion) {
     }
 }
 
+TEST_F(ApiReading, KnowsTheQualifiedNamesOfCpp) {
+    compile("a.cpp",
+            "namespace net { short retries; int send(int) { return 0; } int send(char) { return 0; } }",
+            "g++ -g -fPIC -shared -o lib.so");
+    const File file = File::open(path("lib.so"));
+    for (int round = 0; round < 20; ++round) {  // the later ones use an index
+        EXPECT_EQ(file.symbol_type("net::retries").declaration(), "short int");
+        EXPECT_FALSE(file.symbol_type("retries"));
+        std::vector<std::string_view> names;
+        for (const api::Symbol& symbol : file.find_symbols("net::send")) names.push_back(symbol.name);
+        EXPECT_THAT(names, testing::ElementsAre("_ZN3net4sendEc", "_ZN3net4sendEi"));
+    }
+    EXPECT_REFUSED(file.symbol_type("net::send"), "several symbols are named 'net::send'");
+}
+
 TEST_F(ApiReading, DwarfIsReadOnlyForWhatBtfLacks) {
     const File whole = library(
         "gcc -g -fPIC -c a.c b.c; gcc -shared a.o b.o -o lib.so -Wl,--build-id=0xabcdef; symtype encode a.o "

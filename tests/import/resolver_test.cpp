@@ -342,12 +342,62 @@ TEST_F(Resolver, ANameMeansWhatItDoesToTheCompiler) {
 TEST_F(Resolver, HoldsAStructAgainstItsDefinitionInAnyUnit) {
     write("a.c", "struct job; static __attribute__((used)) struct job *current;");
     write("b.c", "struct job { long id; }; long id_of(struct job *job) { return job->id; }");
-    write("c.c", "struct job { char other[40]; } unrelated;");
     importer("struct job { int id; }; extern struct job *current; SYMTYPE_IMPORT(current);");
-    for (const char* units : {"a.c b.c", "a.c b.c c.c"}) {
-        sh(fmt::format("gcc -g -shared -fPIC {} -o lib.so", units));
-        EXPECT_THAT(verdicts()["current"], HasSubstr("type: the types differ: in current -> struct job"))
-            << units;
+    sh("gcc -g -shared -fPIC a.c b.c -o lib.so");
+    EXPECT_THAT(verdicts()["current"], HasSubstr("type: the types differ: in current -> struct job"));
+}
+
+TEST_F(Resolver, ADeclaredTagMayMeanEachOfItsDefinitions) {
+    write("a.c", "struct job; static __attribute__((used)) struct job *current;");
+    const auto verdict = [&](const std::string& ours, const std::string& second) {
+        write("b.c", "struct part { int size; }; struct job { struct part *part; } one;");
+        write("c.c", second + " two;");
+        sh("gcc -g -shared -fPIC a.c b.c c.c -o lib.so");
+        importer(ours + "; extern struct job *current; SYMTYPE_IMPORT(current);");
+        return verdicts()["current"];
+    };
+    const std::string job = "struct job { struct part *part; }";
+    EXPECT_THAT(
+        verdict(job, "struct job { char other[40]; }"),
+        HasSubstr("type: in current -> struct job, the provider only declares this tag, and its other "
+                  "units define it in 2 ways"));
+    EXPECT_EQ(verdict("struct job", "struct job { char other[40]; }"), "accepted");
+    // These two differ only in what the importer may leave opaque.
+    EXPECT_EQ(verdict(job, "struct part { long size; }; " + job), "accepted");
+    EXPECT_THAT(verdict("struct part { int size; }; " + job, "struct part { long size; }; " + job),
+                HasSubstr("member size is declared as int, but defined as long int"));
+}
+
+TEST_F(Resolver, MadeUpPaddingExcusesNoShift) {
+    compile(
+        "lib.c",
+        "union line { int a; } __attribute__((aligned(16))); struct s { char c; union line l; } value, *p;",
+        "gcc -g -shared -fPIC -o lib.so");
+    importer(
+        "union line { int a; char __padding0[16]; }; struct s { char c; union line l; };\n"
+        "extern struct s *p; SYMTYPE_IMPORT(p);");
+    EXPECT_THAT(verdicts()["p"], HasSubstr("struct s has another layout"));
+}
+
+TEST_F(Resolver, ManyImportsAreEachJudgedAsOneIs) {
+    constexpr int kCount = 300;
+    std::string defined;
+    std::string declared;
+    for (int i = 0; i < kCount; ++i) {
+        defined +=
+            fmt::format("struct s{0} {{ int a; }}; namespace n {{ static s{0} *v{0} [[gnu::used]]; }}\n", i);
+        declared += fmt::format(
+            "struct s{0} {{ {1} a; }}; namespace n {{ extern s{0} *v{0}; s{0} use{0}; SYMTYPE_IMPORT(v{0}); "
+            "}}\n",
+            i, i % 100 == 77 ? "long" : "int");
+    }
+    compile("lib.cpp", defined, "g++ -g -shared -fPIC -o lib.so");
+    importer(declared, "g++ -g", "user.cpp");
+    auto found = verdicts();
+    for (int i = 0; i < kCount; ++i) {
+        EXPECT_THAT(found[fmt::format("v{}", i)],
+                    HasSubstr(i % 100 == 77 ? fmt::format("struct s{}, member a is declared as long", i)
+                                            : "accepted"));
     }
 }
 

@@ -247,6 +247,18 @@ TEST_F(Symbols, EachVersionHasItsOwnType) {
     EXPECT_EQ(sh("symtype type a.so f | sed 's/0x[0-9a-f]*/X/' | sort"),
               "char f(void); /* X, f@@V2, a.c */\nint f(int x); /* X, f@V1, a.c */\n");
     EXPECT_EQ(sh("symtype type a.so f@V1 | cut -d';' -f1"), "int f(int x)\n");
+    EXPECT_EQ(sh("symtype type a.so f@V2 f@@V2 | cut -d';' -f1"), "char f(void)\nchar f(void)\n");
+    EXPECT_EQ(run("symtype type a.so f@@V1").status, 1);
+}
+
+TEST_F(Symbols, AVersionScriptsVersionsAreFound) {
+    write("v.map", "V1 { global: g; local: *; };");
+    compile("a.c", "short g;", "gcc -g -shared -fPIC -Wl,--version-script=v.map -o a.so");
+    sh("cp a.so b.so; symtype encode b.so --format ctf --into b.so; strip b.so");
+    for (const char* file : {"a.so", "b.so"}) {
+        EXPECT_EQ(sh(fmt::format("symtype type {} g@V1 g@@V1", file)), "short int g;\nshort int g;\n");
+        EXPECT_EQ(run(fmt::format("symtype type {} g@V2", file)).status, 1);
+    }
 }
 
 TEST_F(Symbols, AColdPartHasItsFunctionsType) {

@@ -37,8 +37,7 @@ bool has_export_entries(const ElfFile& file) {
 
 Provider::Provider(TypedFile& file)
     : file_(&file),
-      symbol_file_(&checked_symbol_file(file)),
-      symbols_(*symbol_file_),
+      finder_(std::make_shared<object::SymbolFinder>(checked_symbol_file(file))),
       name_(is_kernel() ? "vmlinux" : kernel::module_info(elf(), "name")),
       build_id_(elf().build_id()) {
     if (name_.empty()) fail(file.name(), "its .modinfo has no name: is it a finished module?");
@@ -47,10 +46,10 @@ Provider::Provider(TypedFile& file)
         exports_.emplace(entry.name, entry);
     if (exports_.empty() && has_export_entries(elf()))
         fail(file.name(), "its exports cannot be read: was it stripped of more than debug information?");
-    for (uint32_t index = 1; index < symbols_.size(); ++index) {
-        const Symbol symbol = symbols_.nameless_at(index);
+    for (uint32_t index = 1; index < symbols().size(); ++index) {
+        const Symbol symbol = symbols().nameless_at(index);
         if (symbol.binding == STB_LOCAL || !symbol.in_section()) continue;
-        const std::string_view name = symbols_.name_at(index);
+        const std::string_view name = symbols().name_at(index);
         if (const kernel::Export* entry = find_export(name)) exported_.push_back({entry, symbol});
         if (name == "__init_begin") init_begin_ = symbol.address;
         if (name == "__init_end") init_end_ = symbol.address;
@@ -72,9 +71,9 @@ uint64_t Provider::build_id_address() const {
 }
 
 std::vector<uint32_t> Provider::namesakes(std::string_view name) const {
-    std::vector<uint32_t> found = symbols_.find(name);
+    std::vector<uint32_t> found = finder_->find(name);
     std::erase_if(found, [&](uint32_t index) {
-        const Symbol symbol = symbols_.at(index);
+        const Symbol symbol = symbols().at(index);
         return symbol.name != name || !symbol.defined() || symbol.type == STT_FILE;
     });
     return found;
@@ -83,12 +82,12 @@ std::vector<uint32_t> Provider::namesakes(std::string_view name) const {
 std::optional<Symbol> Provider::find_symbol(std::string_view name) const {
     const std::vector<uint32_t> found = namesakes(name);
     if (found.empty()) return std::nullopt;
-    const Symbol last = symbols_.at(found.back());
-    return last.binding != STB_LOCAL ? last : symbols_.at(found.front());
+    const Symbol last = symbols().at(found.back());
+    return last.binding != STB_LOCAL ? last : symbols().at(found.front());
 }
 
 const Section& Provider::section_of(const Symbol& symbol) const {
-    return symbol_file_->section(symbol.section);
+    return finder_->file().section(symbol.section);
 }
 
 bool Provider::is_per_cpu(const Symbol& symbol) const {
@@ -121,7 +120,7 @@ Blob Provider::bytes_at(uint64_t address, uint64_t size) const {
 Blob Provider::cfi_preamble(const Symbol& function) const {
     constexpr uint64_t kLongest = 64;
     for (const uint32_t index : namesakes(fmt::format("__cfi_{}", function.name))) {
-        const uint64_t start = symbols_.nameless_at(index).address;
+        const uint64_t start = symbols().nameless_at(index).address;
         if (function.address - start <= kLongest) return bytes_at(start, function.address - start);
     }
     return {};

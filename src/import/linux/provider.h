@@ -3,7 +3,7 @@
 #include <map>
 
 #include "kernel/exports.h"
-#include "object/symbol_table.h"
+#include "object/symbol_finder.h"
 #include "open/typed_file.h"
 
 namespace symtype::imports {
@@ -25,7 +25,7 @@ public:
     [[nodiscard]] std::string build_id_text() const;
     [[nodiscard]] uint64_t build_id_address() const;
 
-    [[nodiscard]] const object::SymbolTable& symbols() const { return symbols_; }
+    [[nodiscard]] const object::SymbolTable& symbols() const { return finder_->table(); }
     /// The indices of the defined symbols of exactly this name.
     [[nodiscard]] std::vector<uint32_t> namesakes(std::string_view name) const;
     /// The global symbol of this name, or else the first local one.
@@ -56,8 +56,7 @@ public:
 
 private:
     TypedFile* file_;
-    const object::ElfFile* symbol_file_;
-    object::SymbolTable symbols_;
+    std::shared_ptr<const object::SymbolFinder> finder_;
     std::string name_;
     Blob build_id_;
     std::map<std::string, kernel::Export, std::less<>> exports_;

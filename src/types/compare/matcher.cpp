@@ -14,7 +14,6 @@ constexpr unsigned kMostDimensions = 32;
 
 void raise(Likeness& likeness, Likeness to) { likeness = std::max(likeness, to); }
 
-bool is_pointer(const Type& type) { return type.kind >= Kind::Pointer && type.kind <= Kind::RvalueReference; }
 bool is_number(const Type& type) { return type.kind == Kind::Integer || type.kind == Kind::Float; }
 
 /// Whether BTF or CTF would write something else in its place.
@@ -203,7 +202,7 @@ void Matcher::expand(Frame& frame) {
     const Type after = after_.graph().type(frame.pair.after);
     if (before.kind == Kind::Typedef || after.kind == Kind::Typedef)
         return expand_typedefs(frame, before, after);
-    if (is_pointer(before) && is_pointer(after)) return expand_pointers(frame, before, after);
+    if (before.is_pointer() && after.is_pointer()) return expand_pointers(frame, before, after);
     if (before.kind != after.kind && is_inexpressible(frame.pair)) return;
     if (before.is_record() ? after.is_record() : before.kind == Kind::Enum && after.kind == Kind::Enum)
         return expand_tagged(frame, before, after);
@@ -373,6 +372,13 @@ void Matcher::expand_forward(Frame& frame, const Type& before, const Type& after
     if (olds.size() == 1 && news.size() == 1) return add_part(olds[0], news[0]);
     if (before.has(Flag::Incomplete) && after.has(Flag::Incomplete)) {
         if (!same_name(before_.graph().name(before.name), after_.graph().name(after.name))) cut(frame);
+        return;
+    }
+    // Nothing tells which definition the second side means, so the first side's must agree with them all.
+    if (exact_ && !before.has(Flag::Incomplete) && news.size() > 1) {
+        const auto is_alike = [&](TypeId id) { return look_alike({frame.pair.before, id}); };
+        if (!std::ranges::all_of(news, is_alike)) return cut(frame);
+        for (const TypeId id : news) add_part(frame.pair.before, id);
         return;
     }
     for (const TypeId old_id : olds) {

@@ -147,6 +147,7 @@ private:
         };
         for (const Change& change : finding.changes) {
             hash = hash_step(hash, static_cast<uint64_t>(change.kind), change.run_length);
+            hash = hash_step(hash, static_cast<uint64_t>(change.likeness), 0);
             add(before_, change.before);
             add(after_, change.after);
         }

@@ -128,7 +128,7 @@ void CDefinitionWriter::write_record_body(TypeId id, unsigned depth) {
     const Type type = graph().type(id);
     if (type.kind == Kind::Union && plan.padding.back() != 0) {
         new_line();
-        out() << "char __padding" << made_up_members_++ << '[' << type.size << "];";
+        out() << "char " << kPaddingPrefix << made_up_members_++ << '[' << type.size << "];";
     } else {
         write_padding(bits_in(type.size) - plan.padding.back(), plan.padding.back());
     }
@@ -145,7 +145,7 @@ void CDefinitionWriter::write_padding(uint64_t from, uint64_t bits) {
         uint64_t piece = std::min(bits, 64 - from % 64);
         if (bits > kMostBitsInFields && from % 8 == 0) {
             piece = bits / 8 * 8;
-            out() << "char __padding" << made_up_members_++ << '[' << piece / 8 << "];";
+            out() << "char " << kPaddingPrefix << made_up_members_++ << '[' << piece / 8 << "];";
         } else {
             const auto fits_in = [&](uint64_t unit) { return from % unit + piece <= unit; };
             out() << (fits_in(8)    ? "char: "

@@ -9,6 +9,9 @@
 
 namespace symtype {
 
+/// Starts the name of each member that a C header has only to give a type its size or a member its place.
+inline constexpr std::string_view kPaddingPrefix = "__padding";
+
 /// Whether a C compiler takes this as a name: it has no other characters, and is no keyword or built-in.
 bool is_c_identifier(std::string_view name);
 /// The name itself if it is one; otherwise a like one that is.
