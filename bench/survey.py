@@ -48,12 +48,18 @@ def common_cases(file: str, names: Names, source: str) -> list[Case]:
     layout = with_gdb({"pahole": [*pahole, "-C", names.struct, file]}, f"ptype /o struct {names.struct}")
     # With DWARF, pahole's own search ends at the first unit that has the type. --sizes only reads them all.
     search = ["--sizes"] if source == "dwarf" else ["-d", "-i", names.member]
+    # pahole -C stops at the first definition, as --first does. A filter by prefix shows them all, as we do.
+    more_layouts = [
+        Case("layout --first", ["layout", *ours, names.struct, "--first"], layout),
+        Case("layout, peer reads all", ["layout", *ours, names.struct],
+             {"pahole": [*pahole, f"--prefix_filter={names.struct}", file]}),
+    ]
     return [
         Case("type", ["type", *ours, names.function],
              with_gdb({"pfunct": [*pfunct, "-P", "-f", names.function, file]}, f"whatis {names.function}")),
         Case("type --all", ["type", *ours, "--all"], {"pfunct": [*pfunct, "-P", file]}),
         Case("layout", ["layout", *ours, names.struct], layout),
-        *([Case("layout --first", ["layout", *ours, names.struct, "--first"], layout)] if source == "dwarf" else []),
+        *(more_layouts if source == "dwarf" else []),
         Case("find", ["find", *ours, "--contains", names.member],
              {"pahole": [*pahole, *search, file]}),
     ]
