@@ -1,6 +1,9 @@
 """Every command on each format, on a tiny file and on large ones, beside the fastest peer for that job."""
+import json
 import math
+import random
 import shutil
+import statistics
 from functools import partial
 from pathlib import Path
 from typing import Callable, NamedTuple
@@ -14,6 +17,7 @@ MOST_RUNS = 200
 # A peer that is this much slower is stopped.
 HIGHEST_RATIO = 10
 FINDINGS = 1
+SAMPLED_STRUCTS = 40
 
 
 class Case(NamedTuple):
@@ -127,6 +131,20 @@ def survey(setup: Setup, title: str, cases: list[Case]) -> None:
               f"{'  or more' if stopped else ''}", flush=True)
 
 
+def sample_layouts(setup: Setup, vmlinux: str) -> None:
+    """What pahole -C costs depends on the unit that first defines the struct, so one struct tells little."""
+    symtype = str(setup.programs / "symtype")
+    types = json.loads(output_of([symtype, "dump", vmlinux, "--json"]))["types"]
+    structs = sorted({each["name"] for each in types if each["kind"] == "struct" and each.get("name")})
+    pairs = [(measure([symtype, "layout", vmlinux, "--dwarf", name]).cpu,
+              measure([*peer("pahole"), "-F", "dwarf", "-C", name, vmlinux], most_seconds=2).cpu)
+             for name in random.Random(0).sample(structs, SAMPLED_STRUCTS)]
+    ratios = sorted(theirs / ours for ours, theirs in pairs)
+    print(f"\nlayout of {len(pairs)} random structs, beside pahole -C, which is stopped after 2 s\n"
+          f"median {statistics.median(ours for ours, _ in pairs) * 1e3:.0f} ms and {statistics.median(ratios):.1f}x;"
+          f" below 2x: {[round(ratio, 1) for ratio in ratios if ratio < 2]}", flush=True)
+
+
 def run_tiny(setup: Setup) -> None:
     source = setup.scratch / "tiny.c"
     source.write_text("struct point { int x, y; }; struct line { struct point from, to; };\n"
@@ -148,6 +166,7 @@ def run_kernel(setup: Setup) -> None:
     output_of(["llvm-objcopy-19", "-Obinary", "--only-section=.BTF", vmlinux, raw])
     survey(setup, f"The BTF of {setup.kernel.title}", btf_cases(raw, names))
     survey(setup, "Its DWARF", dwarf_cases(vmlinux, names, setup.scratch))
+    sample_layouts(setup, vmlinux)
 
 
 def run_libraries(setup: Setup) -> None:

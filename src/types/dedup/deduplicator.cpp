@@ -132,10 +132,9 @@ void Deduplicator::pool(Worker& worker) {
         names_.reserve(local.size());
     }
     // Parameters and members repeat a few names, whose text need not be fetched again.
-    constexpr uint32_t kRecentNames = 4096;
-    std::vector<std::pair<NameId, NameId>> recent(kRecentNames);
+    std::vector<std::pair<NameId, NameId>> recent(std::min(std::bit_ceil(local.size()), 4096U));
     const auto translate = [&](NameId& name, TypeId& shape) {
-        auto& [token, pooled_name] = recent[index_of(name) * 0x9e3779b1U / (UINT32_MAX / kRecentNames + 1)];
+        auto& [token, pooled_name] = recent[index_of(name) * 0x9e3779b1U >> 20 & (recent.size() - 1)];
         if (token != name) pooled_name = names_.intern(text_of(name, worker.unit));
         token = std::exchange(name, pooled_name);
         shape = pooled[index_of(shape)];
