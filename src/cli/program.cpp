@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "support/bytes.h"
+#include "support/blob.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -17,7 +17,6 @@ namespace {
 /// Page faults would take up to a fifth of a run. So all blocks come from
 /// one heap that never shrinks, and that the kernel may back with huge pages.
 void prepare_heap() {
-    constexpr size_t kHugePage = size_t{2} << 20;
     constexpr size_t kExpectedSize = size_t{256} << 20;  // of addresses; only what is used takes memory
     // A small job ends within these small pages, in about the time that it takes to clear a huge one.
     constexpr size_t kSmallStart = size_t{256} << 10;

@@ -13,8 +13,6 @@
 namespace symtype {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 constexpr bool kFuzzing = true;
 #else

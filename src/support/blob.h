@@ -56,6 +56,8 @@ private:
     bool file_backed_ = false;
 };
 
+inline constexpr size_t kHugePage = size_t{2} << 20;
+
 /// For memory that is about to be filled: it then takes few page faults. A small block is left alone.
 void prefer_huge_pages(void* start, size_t size);
 
