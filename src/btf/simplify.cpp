@@ -32,6 +32,7 @@ public:
             if (suspect) [[unlikely]]
                 rewrite(TypeId{id});
         }
+        if (has_endless_array_) drop_endless_bounds();
     }
 
 private:
@@ -54,6 +55,7 @@ private:
                 break;
             case Kind::Array:
                 type.set(Flag::Vector, false);
+                has_endless_array_ |= type.size > UINT32_MAX;
                 break;
             case Kind::Struct:
             case Kind::Union:
@@ -77,6 +79,24 @@ private:
             }
             default:
                 break;
+        }
+    }
+
+    /// Go points to arrays as long as the address space. If only pointers lead to one, no size depends on it.
+    void drop_endless_bounds() {
+        std::vector<bool> is_held(store_.size());
+        const auto behind_names = [&](TypeId id) {
+            return static_cast<size_t>(&store_.unqualified(id) - store_.types.data());
+        };
+        for (const Type& type : store_.types) {
+            if (type.kind == Kind::Array || type.kind == Kind::Variable)
+                is_held[behind_names(type.target)] = true;
+            if (!type.is_record()) continue;
+            for (const Member& member : store_.members_of(type)) is_held[behind_names(member.type)] = true;
+        }
+        for (uint32_t id = 1; id < store_.size(); ++id) {
+            Type& type = store_.types[id];
+            if (type.kind == Kind::Array && type.size > UINT32_MAX && !is_held[id]) type.size = 0;
         }
     }
 
@@ -156,6 +176,7 @@ private:
     Unit& unit_;
     TypeStore& store_;
     Features features_;
+    bool has_endless_array_ = false;
 };
 
 }  // namespace

@@ -88,8 +88,15 @@ TEST_F(Corners, DroppingAndAddingADistilledBaseDoesNotGrowTheFile) {
 }
 
 TEST_F(Corners, AnArrayThatIsTooLongIsNamedByItsUser) {
-    compile("big.c", "extern char big[5UL << 30]; char (*to_big)[5UL << 30] = &big;", "gcc -g -c");
-    EXPECT_TRUE(failed_with(run("symtype encode big.o -o x"), 2, {"array in variable to_big"}));
+    compile("big.c", "typedef char huge[5UL << 30]; huge big;", "gcc -g -c");
+    EXPECT_TRUE(failed_with(run("symtype encode big.o -o x"), 2, {"array in typedef huge"}));
+}
+
+TEST_F(Corners, AnArrayThatIsOnlyPointedToMayBeEndless) {
+    compile("a.c", "typedef char huge[5UL << 30]; huge *named; long (*all)[1UL << 40]; long (*few)[3];",
+            "gcc -g -c");
+    EXPECT_EQ(sh("symtype encode a.o -o a.btf; symtype type a.btf named all few"),
+              "huge *named;\nlong int (*all)[];\nlong int (*few)[3];\n");
 }
 
 TEST_F(Corners, PaholeSwitchesThatTurnOnEverything) {
