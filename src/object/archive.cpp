@@ -95,6 +95,15 @@ void check_expansion_of_members(const Blob& archive, std::span<const Blob> membe
     check_expansion(archive, total);
 }
 
+/// Only the index of symbols shows that an archive was cut between two members.
+void check_index(const Blob& image, Bytes index, size_t width) {
+    Cursor cursor(image, ByteOrder::Big, index);
+    for (uint64_t count = cursor.done() ? 0 : cursor.sized(width); count > 0; --count) {
+        if (const uint64_t member = cursor.sized(width); member >= image.size())
+            cursor.fail("truncated archive: its index lists a member at {:#x}, past the end", member + 0);
+    }
+}
+
 std::vector<Blob> common_members(const Blob& image) {
     const std::string& path = image.origin().file;
     const bool thin = image.starts_with(kThinMagic);
@@ -111,7 +120,11 @@ std::vector<Blob> common_members(const Blob& image) {
         Cursor body = cursor.split(thin && !is_table ? 0 : size);
         if (cursor.offset() % 2 != 0 && !cursor.done()) cursor.skip(1);
 
-        if (name == "//") long_names = as_text(body.take(size));
+        if (name == "//") {
+            long_names = as_text(body.take(size));
+        } else if (is_table && start.offset() == SARMAG) {
+            check_index(image, body.take(size), name == "/" ? 4 : 8);
+        }
         if (is_table) continue;
         if (name.starts_with("#1/")) {
             name = trim_end(as_text(body.take(parse_number(name.substr(3), start))), '\0');

@@ -43,21 +43,40 @@ std::shared_ptr<void> map_zeros(size_t size, int protection) {
     return {start, [size](void* memory) { munmap(memory, size); }};
 }
 
-std::vector<uint8_t> read_stream(const FileDescriptor& file, const std::string& path) {
-    std::vector<uint8_t> bytes(size_t{1} << 16);
-    for (size_t used = 0;;) {
-        if (used == bytes.size()) {
-            if (used >= Blob::kMaxUnpackedSize) fail(path, "the stream is longer than the limit of 16 GiB");
-            bytes.resize(used * 2);
-        }
-        const ssize_t count = read(file.get(), bytes.data() + used, bytes.size() - used);
+/// Memory that grows without being copied, and is zero until it is written.
+class GrowingMemory {
+public:
+    GrowingMemory() = default;
+    GrowingMemory(const GrowingMemory&) = delete;
+    GrowingMemory& operator=(const GrowingMemory&) = delete;
+    ~GrowingMemory() {
+        if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+    }
+
+    void grow() {
+        const size_t size = align_up(bytes_.size() + bytes_.size() / 4 + 1, size_t{1} << 16);
+        void* start = bytes_.empty()
+                          ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                          : mremap(bytes_.data(), bytes_.size(), size, MREMAP_MAYMOVE);
+        if (start == MAP_FAILED) throw std::bad_alloc();
+        bytes_ = {static_cast<uint8_t*>(start), size};
+    }
+    [[nodiscard]] std::span<uint8_t> bytes() const { return bytes_; }
+
+private:
+    std::span<uint8_t> bytes_;
+};
+
+Bytes read_stream(const FileDescriptor& file, const std::string& path, GrowingMemory& memory) {
+    for (size_t used = 0; used <= Blob::kMaxUnpackedSize;) {
+        if (used + Blob::kSlack >= memory.bytes().size()) memory.grow();
+        const std::span<uint8_t> room = memory.bytes().subspan(used);
+        const ssize_t count = read(file.get(), room.data(), room.size() - Blob::kSlack);
         if (count < 0 && errno != EINTR) fail_with_errno(path, "read");
         if (count > 0) used += static_cast<size_t>(count);
-        if (count == 0) {
-            bytes.resize(used);
-            return bytes;
-        }
+        if (count == 0) return memory.bytes().first(used);
     }
+    fail(path, "the stream is longer than the limit of 16 GiB");
 }
 
 }  // namespace
@@ -94,7 +113,12 @@ Blob Blob::open(const std::string& path) {
             return blob;
         }
     }
-    return adopt({path}, read_stream(file, path));
+    const auto memory = std::make_shared<GrowingMemory>();
+    Blob blob;
+    blob.bytes_ = read_stream(file, path, *memory);
+    blob.owner_ = memory;
+    blob.origin_ = {path};
+    return blob;
 }
 
 Blob Blob::make(Origin origin, size_t size, const std::function<void(std::span<uint8_t>)>& fill) {

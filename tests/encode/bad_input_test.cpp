@@ -19,14 +19,22 @@ TEST_F(BadInput, IsNamedWithItsCauseAndChangesNothing) {
        "gzip <a.o >a.gz; head -c 200 a.gz >cut.gz; ar rc a.a a.o; head -c 900 a.a >cut.a; mkdir folder; echo "
        "old >out;"
        "objcopy --dump-section .debug_info=info a.o; printf '\\177' | dd of=info bs=1 seek=12 conv=notrunc;"
-       "objcopy --update-section .debug_info=info a.o code.o");
+       "objcopy --update-section .debug_info=info a.o code.o;"
+       "ar rc two.a a.o bare.o; head -c -$(($(stat -c %s bare.o) + 60)) two.a >one.a");
     const std::vector<std::array<std::string_view, 3>> cases{
-        {"missing", "missing", "No such file"}, {"folder", "folder", "directory"},
-        {"empty", "empty", "is empty"},         {"a.c", "a.c", "not an ELF file"},
-        {"bare.o", "bare.o", "no DWARF"},       {"a.o cut.o", "cut.o", "truncated"},
-        {"cut.btf", "cut.btf", "truncated"},    {"cut.gz", "cut.gz", "truncated"},
-        {"cut.a", "cut.a", "truncated"},        {"code.o", "code.o: .debug_info+0xc", "abbreviation"},
-        {"a.o --base a.c", "a.c", "not BTF"},   {"a.o --base bare.o", "bare.o", "no BTF"},
+        {"missing", "missing", "No such file"},
+        {"folder", "folder", "directory"},
+        {"empty", "empty", "is empty"},
+        {"a.c", "a.c", "not an ELF file"},
+        {"bare.o", "bare.o", "no DWARF"},
+        {"a.o cut.o", "cut.o", "truncated"},
+        {"cut.btf", "cut.btf", "truncated"},
+        {"cut.gz", "cut.gz", "truncated"},
+        {"cut.a", "cut.a", "truncated"},
+        {"code.o", "code.o: .debug_info+0xc", "abbreviation"},
+        {"one.a", "one.a", "truncated archive"},
+        {"a.o --base a.c", "a.c", "not BTF"},
+        {"a.o --base bare.o", "bare.o", "no BTF"},
     };
     for (const auto& [arguments, place, cause] : cases) {
         EXPECT_TRUE(failed_with(run(fmt::format("symtype encode {} -o out", arguments)), 2, {place, cause}));

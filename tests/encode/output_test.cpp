@@ -61,6 +61,9 @@ TEST_F(Output, IntoRefusesWhatItWouldBreak) {
 TEST_F(Output, PipesWorkBothWays) {
     compile("a.c", "int value;", "gcc -g -c");
     sh("symtype encode a.o -o a.btf; symtype encode <(cat a.o) -o /dev/stdout | cmp - a.btf");
+    // The memory for a pipe grows many times on the way.
+    sh("seq 500000 >filler; objcopy --add-section .filler=filler a.o;"
+       "symtype encode <(cat a.o) -o /dev/stdout | cmp - a.btf");
 }
 
 TEST_F(Output, AFullDiskLeavesEveryFileAsItWas) {
