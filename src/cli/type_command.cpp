@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/descriptor_place.h"
 #include "cli/query.h"
+#include "open/symbol_lookup.h"
 #include "support/json_writer.h"
 #include "types/print/declaration.h"
 
@@ -58,12 +59,19 @@ private:
     int answer(TypedFile& file, TextOutput& out) override {
         std::vector<SymbolInfo> symbols = all_ ? file.all_symbols() : std::vector<SymbolInfo>();
         bool all_answered = true;
+        std::vector<SymbolQuery> queries;
         for (const std::string& text : wanted_) {
             const std::optional<uint64_t> address = parse_address(text);
-            std::vector<SymbolInfo> found = address ? file.symbols_at(*address) : file.symbols_named(text);
-            if (found.empty() && address)
+            queries.push_back(address ? SymbolQuery(*address) : SymbolQuery(text));
+        }
+        std::vector<std::vector<SymbolInfo>> answers = look_up_symbols(file, queries);
+        for (size_t index = 0; index < queries.size(); ++index) {
+            const std::string& text = wanted_[index];
+            const uint64_t* address = std::get_if<uint64_t>(&queries[index]);
+            std::vector<SymbolInfo>& found = answers[index];
+            if (found.empty() && address != nullptr)
                 report_missing(file, fmt::format("no function or variable is at {:#x}", *address));
-            if (found.empty() && !address)
+            if (found.empty() && address == nullptr)
                 report_missing(file,
                                fmt::format("no function or variable is named '{}'{}", text, caveat(file)),
                                file.symbols_like(text));
@@ -77,6 +85,7 @@ private:
                     json.object([&] { write_fields(file, symbol, json); });
             });
         } else {
+            if (!all_) look_up_neighbours(file, symbols);
             for (const SymbolInfo& symbol : symbols) write_line(file, symbol, out);
         }
         return all_answered ? Success : NegativeAnswer;
@@ -87,10 +96,24 @@ private:
             .first->second(symbol.type, name);
     }
 
+    static bool is_label(const SymbolInfo& symbol) {
+        return !symbol.typed() && symbol.kind == Kind::Variable && symbol.size == 0 && symbol.placement;
+    }
+
+    void look_up_neighbours(TypedFile& file, std::span<const SymbolInfo> symbols) {
+        std::vector<SymbolQuery> addresses;
+        for (const SymbolInfo& symbol : symbols) {
+            if (is_label(symbol)) addresses.emplace_back(symbol.placement->address);
+        }
+        std::vector<std::vector<SymbolInfo>> found = look_up_symbols(file, addresses);
+        for (size_t index = 0; index < found.size(); ++index)
+            at_labels_[std::get<uint64_t>(addresses[index])] = std::move(found[index]);
+    }
+
     /// A linker script's `a = b` has no type of its own, and may be declared with another than b's.
-    void write_variable_in_place_of(TypedFile& file, const SymbolInfo& label, TextOutput& out) {
-        if (all_ || label.kind != Kind::Variable || label.size != 0 || !label.placement) return;
-        for (const SymbolInfo& other : file.symbols_at(label.placement->address)) {
+    void write_variable_in_place_of(const TypedFile& file, const SymbolInfo& label, TextOutput& out) {
+        if (!is_label(label)) return;
+        for (const SymbolInfo& other : at_labels_[label.placement->address]) {
             if (!other.typed() || other.section != label.section ||
                 other.placement->address != label.placement->address)
                 continue;
@@ -99,7 +122,7 @@ private:
         }
     }
 
-    void write_line(TypedFile& file, const SymbolInfo& symbol, TextOutput& out) {
+    void write_line(const TypedFile& file, const SymbolInfo& symbol, TextOutput& out) {
         const std::string_view name = without_version(symbol.name);
         if (symbol.typed()) {
             out << spell(file, symbol, name) << ';';
@@ -138,6 +161,7 @@ private:
 
     std::vector<std::string> wanted_;
     bool all_ = false;
+    std::map<uint64_t, std::vector<SymbolInfo>> at_labels_;
     std::map<std::shared_ptr<const TypeGraph>, DeclarationPrinter> printers_;
 };
 

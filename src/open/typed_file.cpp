@@ -9,7 +9,6 @@
 #include "open/ctf_source.h"
 #include "open/loaded_source.h"
 #include "support/hash.h"
-#include "symbols/mangled_names.h"
 #include "symbols/symbol_names.h"
 #include "symbols/symbol_search.h"
 
@@ -111,54 +110,8 @@ void TypedFile::define(std::span<SymbolInfo> symbols) {
     }
 }
 
-std::vector<SymbolInfo> TypedFile::symbols_named(std::string_view name) {
-    const object::ElfFile* table = symbol_file();
-    if (table == nullptr) return primary().declarations(name);
-    const object::SymbolFinder finder(*table);
-    std::vector<SymbolInfo> symbols = find_symbols_named(finder, name, false);
-    if (symbols.empty() && !version_of(name).empty()) {
-        const ExportedVersions versions(*files_.program);
-        symbols = find_symbols_named(finder, without_version(name), false);
-        std::erase_if(symbols, [&](const SymbolInfo& symbol) {
-            return !versions.has(symbol.placement->address, name);
-        });
-    }
-    assign_types(symbols);
-    // The compact format may declare what has no symbol here, or what it cannot match to one of several.
-    if (compact_ && std::ranges::none_of(symbols, &SymbolInfo::typed)) {
-        std::vector<SymbolInfo> declared = compact_->declarations(name);
-        if (symbols.size() != 1) std::ranges::move(declared, std::back_inserter(symbols));
-    }
-    if (symbols.empty()) {
-        symbols = find_symbols_named(finder, name, true);
-        if (symbols.empty()) {
-            for (const std::string& mangled : MangledNames(*table).of(name))
-                std::ranges::move(find_symbols_named(finder, mangled, false), std::back_inserter(symbols));
-        }
-        assign_types(symbols);
-    }
-    return symbols;
-}
-
-std::vector<SymbolInfo> TypedFile::symbols_at(uint64_t address) {
-    if (symbol_file() == nullptr) fail(name(), "has no symbol table, so nothing can be found by its address");
-    std::vector<SymbolInfo> symbols = find_symbols_at(*symbol_file(), *files_.program, address);
-    for (SymbolInfo& symbol : symbols) {
-        // The rarely run part of a function has a symbol of its own, but no definition.
-        const size_t suffix = symbol.name.rfind(".cold");
-        if (suffix == std::string::npos) continue;
-        std::vector<SymbolInfo> wholes =
-            find_symbols_named(object::SymbolFinder(*symbol_file()), symbol.name.substr(0, suffix), false);
-        if (wholes.size() > 1)
-            std::erase_if(wholes,
-                          [&](const SymbolInfo& whole) { return whole.source_file != symbol.source_file; });
-        if (wholes.size() != 1) continue;
-        assign_types(wholes);
-        std::tie(symbol.graph, symbol.type, symbol.format) =
-            std::tie(wholes[0].graph, wholes[0].type, wholes[0].format);
-    }
-    if (!all_typed(symbols)) assign_types(symbols);
-    return symbols;
+std::vector<SymbolInfo> TypedFile::compact_declarations(std::string_view name) {
+    return compact_ ? compact_->declarations(name) : std::vector<SymbolInfo>();
 }
 
 std::vector<SymbolInfo> TypedFile::all_symbols() {

@@ -47,10 +47,8 @@ public:
     /// The first source of which `has_answer` holds, or null.
     TypeSource* first_source(const std::function<bool(TypeSource&)>& has_answer);
 
-    /// Every function and variable of this name, typed or not.
-    std::vector<SymbolInfo> symbols_named(std::string_view name);
-    /// Those that cover this address. Throws if the file has no symbol table.
-    std::vector<SymbolInfo> symbols_at(uint64_t address);
+    /// What the compact format declares under this name, if there is one.
+    std::vector<SymbolInfo> compact_declarations(std::string_view name);
     std::vector<SymbolInfo> all_symbols();
     /// All that symbol_file() defines, typed by primary() alone, and then what only that declares.
     /// With a name, which has no version, only that part of the list; see can_list_one_name().

@@ -8,13 +8,17 @@
 namespace symtype {
 namespace {
 
-/// Without parameters and ABI tags.
+/// Without parameters, ABI tags, and the hash with which Rust ends a path.
 std::string qualified_name_of(std::string_view stem) {
     const std::string symbol(stem);
     std::string text =
         boost::erase_all_copy(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::");
     // What follows a function's parameters is one of its statics.
     if (text.find(")::") != std::string::npos) return {};
+    constexpr size_t kHashLength = std::string_view("::h0123456789abcdef").size();
+    if (stem.ends_with('E') && text.size() > kHashLength && text.rfind("::h") == text.size() - kHashLength &&
+        text.find_last_not_of("0123456789abcdef") == text.rfind('h'))
+        text.resize(text.size() - kHashLength);
     return text.substr(0, text.find_first_of("(["));
 }
 

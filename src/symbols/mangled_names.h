@@ -9,7 +9,7 @@
 
 namespace symtype {
 
-/// Finds C++ symbols by their names in the source. The file must outlive it. Thread-safe.
+/// Finds C++ and Rust symbols by their names in the source. The file must outlive it. Thread-safe.
 class MangledNames {
 public:
     explicit MangledNames(const object::ElfFile& file) : table_(file) {}

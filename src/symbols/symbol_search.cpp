@@ -108,9 +108,9 @@ std::vector<SymbolInfo> find_symbols_named(const object::SymbolFinder& finder, s
     return symbols;
 }
 
-std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const object::ElfFile& program,
+std::vector<SymbolInfo> find_symbols_at(const object::SymbolFinder& finder, const object::ElfFile& program,
                                         uint64_t address) {
-    const object::SymbolFinder finder(file);
+    const object::ElfFile& file = finder.file();
     const object::SymbolTable& table = finder.table();
     const object::Descriptors descriptors(program);
     const auto covers = [&](const Symbol& symbol) {

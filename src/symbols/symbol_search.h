@@ -16,7 +16,7 @@ std::vector<SymbolInfo> find_symbols_named(const object::SymbolFinder& finder, s
                                            bool derived);
 /// Those that cover the address or, if they have no size, stand at it. A function covers its code and its
 /// descriptor. `file` is `program` or its debug file.
-std::vector<SymbolInfo> find_symbols_at(const object::ElfFile& file, const object::ElfFile& program,
+std::vector<SymbolInfo> find_symbols_at(const object::SymbolFinder& finder, const object::ElfFile& program,
                                         uint64_t address);
 /// Without mere labels.
 std::vector<SymbolInfo> find_all_symbols(const object::ElfFile& file);
