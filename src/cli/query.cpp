@@ -76,6 +76,9 @@ Query::FoundTypes Query::find_type(TypedFile& file, const std::string& text) {
     const TypeName wanted(text);
     FoundTypes found;
     const TypeSource* defining = file.first_source([&](TypeSource& source) {
+        // The primary source is needed anyway, for suggestions.
+        if (&source != &file.primary() && wanted.has_one_spelling() && !source.may_have_type(wanted.name))
+            return false;
         const TypeGraph& graph = *source.graph();
         std::vector<TypeId> ids = find_types(graph, wanted);
         const bool defined = std::ranges::any_of(

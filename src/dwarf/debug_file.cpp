@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto kSectionNames =
     std::to_array<std::string_view>({"abbrev", "str", "line_str", "str_offsets", "addr", "loc", "loclists",
-                                     "ranges", "rnglists", "line", "cu_index", "tu_index"});
+                                     "ranges", "rnglists", "line", "aranges", "cu_index", "tu_index"});
 
 struct SectionName {
     std::string_view stem;  ///< Empty if it is not a DWARF section.

@@ -20,6 +20,7 @@ enum class SectionId : uint8_t {
     Ranges,
     Rnglists,
     Line,
+    Aranges,
     CuIndex,
     TuIndex,
 };

@@ -19,8 +19,8 @@ struct Candidate {
     bool in_function = false;
 };
 
-/// Asks only for the layouts of the structs, unions and typedefs of one name. Other types may then be
-/// missing, or mere forwards. If there is no such layout, all is read.
+/// Asks only for the types of one name, with their layouts. Other types may then be missing, or mere
+/// forwards. If no type has the name, all is read.
 struct LayoutQuery {
     std::string name;
     std::optional<Kind> tag;

@@ -1,6 +1,7 @@
 #include "dwarf/reader.h"
 
 #include <algorithm>
+#include <atomic>
 #include <boost/pending/disjoint_sets.hpp>
 #include <numeric>
 
@@ -12,6 +13,16 @@
 
 namespace symtype::dwarf {
 namespace {
+
+/// Keeps the memory in use small, by giving back the file's pages behind the scan.
+void evict_behind(const UnitHeader& unit) {
+    constexpr uint64_t kStretch = 8 << 20;
+    const uint64_t stretches = (unit.offset + unit.size) / kStretch;
+    if (stretches == unit.offset / kStretch) return;
+    const uint64_t first = std::max(unit.offset / kStretch, uint64_t{1}) - 1;
+    unit.section->evict(first * kStretch, (stretches - first) * kStretch);
+    unit.file->evict_side_tables();
+}
 
 /// Reads each unit by itself, in parallel. That is all there is to do for most programs. A unit that turns
 /// out to refer to others is read again afterwards, in a group with them.
@@ -87,13 +98,14 @@ private:
     }
 
     [[nodiscard]] std::optional<UnitFilter> choose_filter() const {
+        if (own_units_.empty()) return std::nullopt;
+        const DebugFile& file = *directory_[own_units_.front()].file;
         if (!options_.only_units_with_addresses.empty())
-            return UnitFilter::for_addresses(options_.only_units_with_addresses);
+            return UnitFilter::for_addresses(file, options_.only_units_with_addresses);
         // A unit may import a type from a supplement without naming it.
-        if (!options_.layouts || !options_.layouts->file_is_alone || own_units_.empty() ||
-            directory_.supplement() != nullptr)
+        if (!options_.layouts || !options_.layouts->file_is_alone || directory_.supplement() != nullptr)
             return std::nullopt;
-        return UnitFilter::for_name(*directory_[own_units_.front()].file, options_.layouts->name);
+        return UnitFilter::for_name(file, options_.layouts->name);
     }
 
     [[nodiscard]] bool has_stopped() const { return search_ && search_->is_over(); }
@@ -107,8 +119,9 @@ private:
         outcomes_.resize(directory_.size());
         parallel_for(units.size(), workers_.count, [&](size_t index, unsigned worker) {
             if (has_stopped()) return;
-            if (is_filtered_out(directory_[units[index]], state_of(worker).root_table))
-                return finished_with(directory_[units[index]]);
+            const UnitHeader& header = directory_[units[index]];
+            if (filter_ && !filter_->passes(header, state_of(worker).root_table, directory_.supplement()))
+                return finished_with(header);
             UnitGroup& group = state_of(worker).group;
             group.reset(std::span(units).subspan(index, 1), false);
             const UnitReader& reader = group[0].reader;
@@ -121,7 +134,7 @@ private:
                 warm_strings(reader);
                 read_group(worker, outcome);
             }
-            finished_with(reader.header());
+            finished_with(header);
         });
     }
 
@@ -138,13 +151,6 @@ private:
         if (share < 2)
             warm_cache(
                 rest.first(std::min({static_cast<size_t>(unit.size * share), rest.size(), kMostToWarm})));
-    }
-
-    [[nodiscard]] bool is_filtered_out(const UnitHeader& unit, AbbreviationTable& table) const {
-        if (!filter_) return false;
-        table.load_root(unit);
-        const UnitReader root(unit, table, directory_.supplement());
-        return !root.split_link() && !filter_->passes(root);
     }
 
     /// Reads the worker's group, unless it lacks a unit.
@@ -168,15 +174,9 @@ private:
         deduplicator_.end_unit(workers_.first + worker, {input_, group[0].index}, {group.describe(0)});
     }
 
-    /// Keeps the memory in use small, by giving back the file's pages behind the scan.
     void finished_with(const UnitHeader& unit) {
-        constexpr uint64_t kStretch = 8 << 20;
         if (options_.on_progress && !unit.file->split()) options_.on_progress(unit.size);
-        const uint64_t stretches = (unit.offset + unit.size) / kStretch;
-        if (stretches == unit.offset / kStretch) return;
-        const uint64_t first = std::max(unit.offset / kStretch, uint64_t{1}) - 1;
-        unit.section->evict(first * kStretch, (stretches - first) * kStretch);
-        unit.file->evict_side_tables();
+        evict_behind(unit);
     }
 
     /// The wanted units that refer to each other, or to the same other unit.
@@ -208,7 +208,8 @@ private:
     void read_groups() {
         const std::vector<std::vector<uint32_t>> groups = find_groups();
         parallel_for(groups.size(), workers_.count, [&](size_t index, unsigned worker) {
-            if (has_stopped()) return;
+            // Even after the first layout was found, since its unit may now be in a group.
+            if (search_ && search_->has_failed()) return;
             state_of(worker).group.reset(groups[index], true);
             read_group(worker, outcomes_[groups[index].front()]);
         });
@@ -248,6 +249,23 @@ private:
 }  // namespace
 
 uint64_t unit_bytes(const object::ElfFile& elf) { return DebugFile::stored_unit_bytes(elf); }
+
+bool may_have_name(const std::shared_ptr<const object::ElfFile>& elf, std::string_view name,
+                   const object::DebugFileFinder& finder, unsigned workers) {
+    if (finder.find_supplement(*elf)) return true;
+    const auto file = std::make_shared<const DebugFile>(elf);
+    const std::optional<UnitFilter> filter = UnitFilter::for_name(*file, name);
+    if (!filter) return true;
+    UnitDirectory directory;
+    std::atomic<bool> found = directory.add(file, workers).end == 0;  // a .dwo file's units are not these
+    std::vector<AbbreviationTable> tables(workers);
+    parallel_for(directory.size(), workers, [&](size_t index, unsigned worker) {
+        const UnitHeader& unit = directory[static_cast<uint32_t>(index)];
+        if (!found && filter->passes(unit, tables[worker], nullptr)) found = true;
+        evict_behind(unit);
+    });
+    return found;
+}
 
 FileResult read_dwarf(const std::shared_ptr<const object::ElfFile>& elf, const std::string& program_path,
                       const Options& options, Deduplicator& deduplicator, Workers workers, uint32_t input) {

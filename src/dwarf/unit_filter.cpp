@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dwarf/address_ranges.h"
 #include "support/string_scan.h"
 
 namespace symtype::dwarf {
@@ -34,15 +35,20 @@ Bytes own_bytes(const UnitReader& unit) { return {unit.header().data(), unit.hea
 
 }  // namespace
 
-UnitFilter UnitFilter::for_addresses(std::vector<uint64_t> addresses) {
+UnitFilter UnitFilter::for_addresses(const DebugFile& file, std::vector<uint64_t> addresses) {
     UnitFilter filter;
+    filter.file_ = &file;
+    const std::multimap<uint64_t, uint64_t> listed = find_units_of(file, addresses);
+    if (std::ranges::all_of(addresses, [&](uint64_t address) { return listed.contains(address); })) {
+        for (const auto& [address, unit] : listed) filter.listed_units_.insert(unit);
+    }
     filter.numbers_ = std::move(addresses);
     return filter;
 }
 
 std::optional<UnitFilter> UnitFilter::for_name(const DebugFile& file, std::string_view name) {
     UnitFilter filter;
-    filter.strings_file_ = &file;
+    filter.file_ = &file;
     // The entry's own name is what follows one of the scopes. A linker may store it as another's tail.
     for (;; name.remove_prefix(name.find("::") + 2)) {
         filter.inline_name_ = std::string(name) + '\0';
@@ -58,8 +64,12 @@ std::optional<UnitFilter> UnitFilter::for_name(const DebugFile& file, std::strin
     }
 }
 
-bool UnitFilter::passes(const UnitReader& unit) const {
-    return strings_file_ != nullptr ? has_name(unit) : has_address(unit);
+bool UnitFilter::passes(const UnitHeader& unit, AbbreviationTable& scratch,
+                        const DebugFile* supplement) const {
+    if (!listed_units_.empty() && unit.file == file_) return listed_units_.contains(unit.offset);
+    scratch.load_root(unit);
+    const UnitReader root(unit, scratch, supplement);
+    return root.split_link() || (inline_name_.empty() ? has_address(root) : has_name(root));
 }
 
 bool UnitFilter::has_address(const UnitReader& unit) const {
@@ -73,8 +83,8 @@ bool UnitFilter::has_name(const UnitReader& unit) const {
     const auto has_offset = [&](Bytes bytes) {
         return holds_any(bytes, numbers_, encoding.offset_size, encoding.order);
     };
-    if (unit.header().file != strings_file_) return true;
-    if (const Blob& indices = strings_file_->section(SectionId::StrOffsets); unit.bases().str_offsets != 0) {
+    if (unit.header().file != file_) return true;
+    if (const Blob& indices = file_->section(SectionId::StrOffsets); unit.bases().str_offsets != 0) {
         const auto table = part_of(indices, unit.bases().str_offsets, encoding);
         if (!table || has_offset(*table)) return true;
     }

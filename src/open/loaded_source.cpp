@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "open/btf_input.h"
+#include "support/bloom_filter.h"
 #include "symbols/every_symbol.h"
 #include "symbols/symbol_binder.h"
 
@@ -72,6 +73,12 @@ public:
         return graph_;
     }
 
+    bool may_have_type(std::string_view name) override {
+        return graph_ || !files_.debug ||
+               dwarf::may_have_name(files_.debug, name, object::DebugFileFinder(options_.debug_roots),
+                                    std::max(options_.jobs, 1U));
+    }
+
     void assign_types(std::span<SymbolInfo> symbols) override {
         if (!files_.debug) return TypeSource::assign_types(symbols);
         // Searching the units for an address is twenty times faster than reading them.
@@ -99,11 +106,15 @@ private:
               bool keeps_definitions = false) {
         // The DWARF may have a symbol table of its own, so indices mean nothing.
         boost::unordered_flat_map<std::pair<uint64_t, std::string_view>, std::vector<SymbolInfo*>> by_place;
+        BloomFilter wanted_addresses(symbols.size());
         for (SymbolInfo& symbol : symbols) {
-            if (!symbol.typed()) by_place[{symbol.placement->address, symbol.section}].push_back(&symbol);
+            if (symbol.typed()) continue;
+            by_place[{symbol.placement->address, symbol.section}].push_back(&symbol);
+            wanted_addresses.add(symbol.placement->address);
         }
         const object::ElfFile& elf = files_.with_symbols();
         const auto for_each_match = [&](const object::Symbol& symbol, auto visit) {
+            if (!wanted_addresses.may_have(symbol.value)) return;
             const auto found =
                 by_place.find({symbol.value, symbol.in_section() ? elf.section(symbol.section).name : ""});
             if (found == by_place.end()) return;

@@ -20,6 +20,8 @@ public:
     [[nodiscard]] virtual std::string_view format() const = 0;
     /// All the types, with Function and Variable nodes for what is declared. May be built on the first call.
     virtual std::shared_ptr<const TypeGraph> graph() = 0;
+    /// False if graph() would have no type of this very name. It spares building that.
+    virtual bool may_have_type(std::string_view /*name*/) { return true; }
     /// Types before this one belong to a base.
     [[nodiscard]] virtual TypeId first_own_type() const { return TypeId{1}; }
     /// Where a node's forwards are to be resolved: for CTF, its dict. Thread-safe.

@@ -85,7 +85,9 @@ TEST_P(Forms, GiveTheSameTypesAndSymbols) {
     sh("symtype encode input -o out.btf");
     EXPECT_THAT(source_lines(LibbpfBtf(path("out.btf"))),
                 UnorderedElementsAreArray(expected_lines(recipe.word, recipe.double_alignment)));
-    // `layout` reads less of the DWARF than `encode` does.
+    // The queries read less of the DWARF than `encode` does.
+    EXPECT_THAT(sh("symtype layout input hidden --first"), testing::StartsWith("struct hidden: "));
+    EXPECT_THAT(sh("symtype layout input shape --first"), testing::StartsWith("struct shape: "));
     for (const char* name : {"local", "shape", "number"}) {
         EXPECT_EQ(sh(fmt::format("symtype layout input {} --nested | sort", name)),
                   sh(fmt::format("symtype layout out.btf {} --nested | sort", name)));

@@ -181,6 +181,38 @@ TEST_F(Symbols, LayoutsAreFoundHoweverTheirNameIsStored) {
     }
 }
 
+TEST_F(Symbols, ManyInOneCallGetWhatEachGetsAlone) {
+    write("a.c", R"(static int twin(int a) { return a; } int (*use_a)(int) = twin; int counter = 1;
+                    __attribute__((cold)) void fail(void); long wide[2];
+                    int split(int n) { if (n > 5) { fail(); fail(); return 3; } return n; }
+                    asm(".globl bare, label; .text; bare: ret; .data; label: ");)");
+    write("b.c", "static char twin(char b) { return b; } char (*use_b)(char) = twin;");
+    sh("gcc -g -O2 -shared -fPIC a.c b.c -o lib.so");
+    const std::string words =
+        "twin counter bare nothing split label wide counter $(nm lib.so | awk '/split.cold/ { print $1 }')";
+    const Outcome together = run("symtype type lib.so " + words);
+    EXPECT_EQ(together.status, 1);
+    EXPECT_THAT(together.out, HasSubstr("int split.cold(int n);"));
+    EXPECT_EQ(together.out, sh("for word in " + words + "; do symtype type lib.so $word || :; done"));
+}
+
+TEST_F(Symbols, KnowsRustsPaths) {
+    compile("a.c", R"(int f(int n) asm("_ZN3net4send17h0123456789abcdefE"); int f(int n) { return n; })",
+            "gcc -g -c -o a.o");
+    EXPECT_EQ(sh("symtype type a.o net::send"), "int _ZN3net4send17h0123456789abcdefE(int n);\n");
+}
+
+TEST_F(Symbols, ATypeThatBtfLacksIsSoughtInDwarfUnderAnySpelling) {
+    compile("a.c", "struct only { unsigned long long x; } variable; struct ab { _Bool y; } other;",
+            "gcc -g -shared -fPIC -o a.so");
+    compile("b.c", "struct known { int z; } third;", "gcc -g -c");
+    sh("symtype encode b.o --into a.so");
+    EXPECT_EQ(sh("symtype find a.so --contains 'unsigned long long' | head -1"), "struct only: x at 0\n");
+    EXPECT_EQ(sh("symtype find a.so --contains bool | head -1"), "struct ab: y at 0\n");
+    EXPECT_THAT(sh("symtype layout a.so ab; symtype layout a.so only"), HasSubstr("struct only: 8 bytes"));
+    EXPECT_TRUE(failed_with(run("symtype layout a.so knwon"), 1, {"did you mean known?"}));
+}
+
 TEST_F(Symbols, ALayoutIsShownOnce) {
     write("a.c",
           "struct far { int x; }; struct in { int a; }; struct box { struct far *p; struct in i; } one;");

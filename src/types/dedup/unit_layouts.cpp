@@ -1,6 +1,7 @@
 #include "types/dedup/unit_layouts.h"
 
 #include "types/dedup/shape_table.h"
+#include "types/query/type_names.h"
 
 namespace symtype {
 
@@ -8,9 +9,8 @@ UnitLayouts::UnitLayouts(Unit& unit, const std::function<bool(const Type&)>& is_
     : store_(unit.store), is_kept_(unit.store.size()) {
     is_kept_[0] = true;
     for (uint32_t node = 1; node < store_.size(); ++node) {
-        constexpr KindSet kMayBeWanted = {Kind::Struct, Kind::Union, Kind::Typedef};
         const Type& type = store_.types[node];
-        if (kMayBeWanted.contains(type.kind) && type.named() && is_wanted(type)) keep(TypeId{node});
+        if (kNamedTypes.contains(type.kind) && type.named() && is_wanted(type)) keep(TypeId{node});
     }
     const size_t wanted = kept_.size();
     for (size_t next = 0; next < kept_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "types/identifier.h"
 #include "types/query/name_index.h"
 
 namespace symtype {
@@ -67,6 +68,11 @@ TypeName::TypeName(std::string_view text) {
         if (tag) words.erase(words.begin());
     }
     name = fmt::format("{}", fmt::join(words, " "));
+}
+
+bool TypeName::has_one_spelling() const {
+    return name.find(' ') == std::string::npos && name != "bool" &&
+           std::ranges::find(kCKeywords, name) == kCKeywords.end();
 }
 
 namespace {

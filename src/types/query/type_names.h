@@ -16,6 +16,9 @@ inline constexpr KindSet kDeclarations = {Kind::Function, Kind::Variable};
 struct TypeName {
     explicit TypeName(std::string_view text);
 
+    /// False for what may be one of C's integers.
+    [[nodiscard]] bool has_one_spelling() const;
+
     std::optional<Kind> tag;  ///< If the text says struct, union or enum.
     std::string name;
     unsigned stars = 0;
