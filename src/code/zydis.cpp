@@ -28,8 +28,8 @@ Zydis load() { return {ZydisDecoderInit, ZydisDecoderDecodeFull, ZydisRegisterGe
 }  // namespace
 
 const Zydis& zydis() {
-    static const Zydis kFunctions = load();
-    return kFunctions;
+    static const Zydis functions = load();
+    return functions;
 }
 
 }  // namespace symtype::code::x86

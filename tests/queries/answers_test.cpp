@@ -168,6 +168,12 @@ TEST_F(Symbols, TheFirstLayoutIsWholeAndEndsTheReading) {
     EXPECT_THAT(sh("symtype layout lib.so cell --first"), testing::StartsWith("struct cell: 1 byte"));
 }
 
+TEST_F(Symbols, TheFirstLayoutMayBeInAUnitThatOthersReferTo) {
+    compile("a.cpp", "struct Key { char g; } k; struct In { int i; }; struct Out { In in; } o; int main() {}",
+            "clang++-19 -g -gdwarf-5 -fdebug-types-section -o p");
+    EXPECT_THAT(sh("symtype layout p In --first"), testing::StartsWith("struct In: 4 bytes"));
+}
+
 TEST_F(Symbols, LayoutsAreFoundHoweverTheirNameIsStored) {
     // A linker keeps `entry` as the tail of another string, and gcc writes `key` in place.
     write("a.c", "struct list_entry { long a; } one; typedef struct hidden handle; handle *opaque;");
