@@ -1,5 +1,4 @@
 """Every command on each format, on a tiny file and on large ones, beside the fastest peer for that job."""
-import json
 import math
 import random
 import shutil
@@ -134,8 +133,9 @@ def survey(setup: Setup, title: str, cases: list[Case]) -> None:
 def sample_layouts(setup: Setup, vmlinux: str) -> None:
     """What pahole -C costs depends on the unit that first defines the struct, so one struct tells little."""
     symtype = str(setup.programs / "symtype")
-    types = json.loads(output_of([symtype, "dump", vmlinux, "--json"]))["types"]
-    structs = sorted({each["name"] for each in types if each["kind"] == "struct" and each.get("name")})
+    # Not through this process, whose peak memory would count for all later ones.
+    listing = """exec "$0" dump "$1" | sed -n "s/^[^ ]* STRUCT '\\([^(']*\\)'.*/\\1/p" """
+    structs = sorted(set(output_of(["sh", "-c", listing, symtype, vmlinux]).split()))
     pairs = [(measure([symtype, "layout", vmlinux, "--dwarf", name]).cpu,
               measure([*peer("pahole"), "-F", "dwarf", "-C", name, vmlinux], most_seconds=2).cpu)
              for name in random.Random(0).sample(structs, SAMPLED_STRUCTS)]

@@ -17,7 +17,9 @@ namespace {
 /// Page faults would take up to a fifth of a run. So all blocks come from
 /// one heap that never shrinks, and that the kernel may back with huge pages.
 void prepare_heap() {
-    constexpr size_t kExpectedSize = size_t{256} << 20;  // of addresses; only what is used takes memory
+    // No more: a virtual machine gives free huge pages back to its host, and then they cost more than they
+    // save.
+    constexpr size_t kExpectedSize = size_t{12} << 20;
     // A small job ends within these small pages, in about the time that it takes to clear a huge one.
     constexpr size_t kSmallStart = size_t{256} << 10;
     mallopt(M_ARENA_MAX, 1);
