@@ -16,6 +16,7 @@ Words queries_and(const Words& more) {
         "type @ measure origin --json",
         "layout @ shape --nested --picture",
         "layout @ shape --at 34 --json",
+        "layout @ number --first",
         "find @ --contains number",
         "find @ --points-to shape",
         "diff types.o @ --all --all-types",
