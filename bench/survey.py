@@ -134,7 +134,7 @@ def sample_layouts(setup: Setup, vmlinux: str) -> None:
     """What pahole -C costs depends on the unit that first defines the struct, so one struct tells little."""
     symtype = str(setup.programs / "symtype")
     # Not through this process, whose peak memory would count for all later ones.
-    listing = """exec "$0" dump "$1" | sed -n "s/^[^ ]* STRUCT '\\([^(']*\\)'.*/\\1/p" """
+    listing = """ "$0" dump "$1" | sed -n "s/^[^ ]* STRUCT '\\([^(']*\\)'.*/\\1/p" """
     structs = sorted(set(output_of(["sh", "-c", listing, symtype, vmlinux]).split()))
     pairs = [(measure([symtype, "layout", vmlinux, "--dwarf", name]).cpu,
               measure([*peer("pahole"), "-F", "dwarf", "-C", name, vmlinux], most_seconds=2).cpu)

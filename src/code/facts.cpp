@@ -113,23 +113,22 @@ std::vector<Hint> read_hints(const Image& image) {
 std::optional<Problem> contradiction(const Hint& hint, const Architecture& architecture, const State& state,
                                      const State* saved) {
     using enum Hint::Kind;
-    const auto place = [](int64_t offset) { return Value::cfa(offset); };
     const auto compare = [&](Value actual, Value stated) -> std::optional<Problem> {
         if (!actual.is_at(Value::kCfa) || !stated.is_at(Value::kCfa) || actual == stated) return std::nullopt;
         return Problem{Problem::Kind::HintedCfa, hint.address, actual.offset() - stated.offset()};
     };
     const Register sp = architecture.stack_pointer;
-    if (hint.kind == Function) return compare(state.registers[sp], place(-architecture.pushed_by_call));
-    if (hint.kind == Cfa) return compare(state.registers[hint.base], place(-int64_t{hint.offset}));
+    if (hint.kind == Function) return compare(state.registers[sp], Value::cfa(-architecture.pushed_by_call));
+    if (hint.kind == Cfa) return compare(state.registers[hint.base], Value::cfa(-int64_t{hint.offset}));
     if (hint.kind == CfaIndirect)
         return compare(state.load(state.registers[hint.base].plus(hint.offset)),
-                       place(-int64_t{hint.addend}));
+                       Value::cfa(-int64_t{hint.addend}));
     if (hint.kind == Restore && saved != nullptr && saved->mode == State::Mode::Tracked)
         return compare(state.registers[sp], saved->registers[sp]);
     if (hint.kind != Saved && hint.kind != InRegister) return std::nullopt;
 
     const Value wanted = Value::caller(hint.reg);
-    const Value found = hint.kind == Saved ? state.load(place(hint.offset)) : state.registers[hint.base];
+    const Value found = hint.kind == Saved ? state.load(Value::cfa(hint.offset)) : state.registers[hint.base];
     const bool is_in_another_slot = hint.kind == Saved && (state.escaped & bit(hint.reg)) == 0 &&
                                     std::ranges::any_of(state.slots(), [&](const Slot& slot) {
                                         return slot.content == wanted && slot.address.is_at(Value::kCfa);

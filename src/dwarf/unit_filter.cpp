@@ -84,8 +84,8 @@ bool UnitFilter::has_name(const UnitReader& unit) const {
         return holds_any(bytes, numbers_, encoding.offset_size, encoding.order);
     };
     if (unit.header().file != file_) return true;
-    if (const Blob& indices = file_->section(SectionId::StrOffsets); unit.bases().str_offsets != 0) {
-        const auto table = part_of(indices, unit.bases().str_offsets, encoding);
+    if (const uint64_t base = unit.bases().str_offsets; base != 0) {
+        const auto table = part_of(file_->section(SectionId::StrOffsets), base, encoding);
         if (!table || has_offset(*table)) return true;
     }
     return has_offset(own_bytes(unit)) || holds(own_bytes(unit), inline_name_);

@@ -13,7 +13,7 @@ namespace {
 class SymbolLookup {
 public:
     explicit SymbolLookup(TypedFile& file)
-        : file_(file), table_(*file.symbol_file()), finder_(table_), mangled_(table_) {}
+        : file_(file), finder_(*file.symbol_file()), mangled_(finder_.file()) {}
 
     std::vector<std::vector<SymbolInfo>> run(std::span<const SymbolQuery> queries) {
         std::vector<std::vector<SymbolInfo>> answers;
@@ -85,7 +85,6 @@ private:
     }
 
     TypedFile& file_;
-    const object::ElfFile& table_;
     object::SymbolFinder finder_;
     MangledNames mangled_;
     std::optional<ExportedVersions> versions_;
